@@ -1,0 +1,26 @@
+"""The twelve dialogue acts of Ivanovic (2008)."""
+
+OPENING = "CONVENTIONAL_OPENING"
+CLOSING = "CONVENTIONAL_CLOSING"
+THANKS = "THANKS"
+DOWNPLAYER = "DOWNPLAYER"
+EXPRESSIVE = "EXPRESSIVE"
+ACK = "RESPONSE_ACK"
+YES = "YES_ANSWER"
+NO = "NO_ANSWER"
+YESNO_QUESTION = "YESNO_QUESTION"
+OPEN_QUESTION = "OPEN_QUESTION"
+REQUEST = "REQUEST"
+STATEMENT = "STATEMENT"
+
+ASKING = (YESNO_QUESTION, OPEN_QUESTION, REQUEST)
+ANSWERING = (YES, NO, STATEMENT)
+COURTESIES = (CLOSING, THANKS, DOWNPLAYER, OPENING, EXPRESSIVE, ACK)
+ACTS = (*ASKING, *ANSWERING, *COURTESIES)
+
+_WEIGHT = {act: -rank for rank, tier in enumerate((ASKING, (YES, NO), *zip((STATEMENT, *COURTESIES)))) for act in tier}
+
+
+def outranks(later: str, earlier: str) -> bool:
+    """Whether `later` is the main act of a message that holds both: the one that matters more to whoever replies."""
+    return _WEIGHT[later] > _WEIGHT[earlier] or later in ASKING

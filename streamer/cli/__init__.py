@@ -1,0 +1,50 @@
+"""The `streamer` command. Each subcommand's module has `configure` and `run`, and imports heavy things in `run`."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from streamer.errors import StreamerError
+from streamer.terminal import printable
+
+COMMANDS = (
+    "annotate",
+    "train",
+    "evaluate",
+)
+
+_KILLED_BY = 128  # Shells report death by a signal as this plus its number.
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="streamer", description="Dialogue acts and reply links for customer-service chat, as it happens."
+    )
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name in COMMANDS:
+        module = import_module(f"streamer.cli.{name}")
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.configure(command)
+        command.set_defaults(run=module.run)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = build_parser().parse_args(arguments)
+    # As an exception, so that unfinished files are removed.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(_KILLED_BY + number))
+    try:
+        status: int = options.run(options)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or Python's last flush would complain.
+        return 0
+    except (StreamerError, OSError) as error:
+        print(f"streamer: {printable(str(error))}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return _KILLED_BY + signal.SIGINT
+    return status

@@ -1,0 +1,41 @@
+"""Annotate logged chats."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from streamer.cli.inputs import add_input_arguments, reading, refuse_to_overwrite_input
+from streamer.cli.options import add_expiry_argument, add_model_argument
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_input_arguments(parser)
+    parser.add_argument("-o", "--output", type=Path, metavar="OUT", help="write here instead of standard output")
+    add_model_argument(parser)
+    add_expiry_argument(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    from streamer.annotator import Annotator
+    from streamer.atomic import replacing
+    from streamer.expiry import Expiry
+    from streamer.pipeline import annotate_chunks
+    from streamer.writers.jsonl import write_json_lines
+
+    refuse_to_overwrite_input(options)
+    annotator = Annotator(options.model)
+    to_terminal = options.output is None and sys.stdout.isatty()
+    with reading(options, "annotated", progress=not to_terminal) as (chunks, tally):
+        batches = annotate_chunks(chunks, annotator, Expiry(options.expire_after), tally)
+        if to_terminal:
+            from rich.console import Console
+
+            from streamer.writers.threads import write_threads
+
+            write_threads(batches, Console())
+        elif options.output is None:
+            write_json_lines(batches, sys.stdout.buffer)
+        else:
+            with replacing(options.output) as file:
+                write_json_lines(batches, file)
+    return 1 if tally.rejected else 0

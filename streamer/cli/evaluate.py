@@ -1,0 +1,35 @@
+"""Score a model on labelled chats, beside the rule baselines."""
+
+import argparse
+
+from streamer.cli.inputs import add_input_arguments, reading
+from streamer.cli.options import add_model_argument
+from streamer.errors import StreamerError
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_input_arguments(parser)
+    add_model_argument(parser)
+    parser.add_argument("--json", action="store_true", help="print one JSON object, for scripts")
+
+
+def run(options: argparse.Namespace) -> int:
+    import msgspec
+
+    from streamer.evaluation import evaluate
+    from streamer.labels import NO_LABELS
+    from streamer.models import load_model
+    from streamer.pipeline import collect_chats
+    from streamer.writers.scores import print_report
+
+    model = load_model(options.model)
+    with reading(options, "read") as (chunks, tally):
+        chats = collect_chats(chunks, tally)
+    report = evaluate(model, chats)
+    if not (report.links or report.acts or report.open):
+        raise StreamerError(NO_LABELS)
+    if options.json:
+        print(msgspec.json.encode(report).decode())
+    else:
+        print_report(report)
+    return 1 if tally.rejected else 0

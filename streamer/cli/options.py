@@ -1,0 +1,28 @@
+"""Options that several commands have."""
+
+import argparse
+import re
+
+_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+
+
+def add_model_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", default="default", metavar="M", help="a model file, or default or papers")
+
+
+def add_expiry_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--expire-after",
+        type=duration,
+        default="7d",
+        metavar="TIME",
+        help="forget a conversation that idles this long, by the stream's own time (default: %(default)s)",
+    )
+
+
+def duration(text: str) -> float:
+    """Seconds, from a number and a unit."""
+    match = re.fullmatch(r"(\d+(?:\.\d+)?)([smhd])", text)
+    if not match or not float(match[1]):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a length of time such as 90s, 30m, 12h or 7d")
+    return float(match[1]) * _UNITS[match[2]]

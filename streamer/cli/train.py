@@ -1,0 +1,66 @@
+"""Fit a model to labelled chats."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from streamer.cli.inputs import add_input_arguments, reading, refuse_to_overwrite_input, warn
+from streamer.errors import StreamerError
+
+if TYPE_CHECKING:
+    from streamer.labels import Chat
+    from streamer.models.file import ModelFile
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_input_arguments(parser)
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="M", help="the model file to write")
+    parser.add_argument(
+        "--from",
+        dest="start",
+        metavar="M",
+        help="the model to start from, or none (default: the default model, if the acts are among its twelve)",
+    )
+    parser.add_argument(
+        "--window", type=int, metavar="N", help="how many earlier messages can be a parent (default: 8)"
+    )
+    parser.add_argument("--seed", type=int, default=0, help="the same chats and seed give the same model")
+
+
+def run(options: argparse.Namespace) -> int:
+    from streamer.atomic import replacing
+    from streamer.labels import NO_LABELS
+    from streamer.pipeline import collect_chats
+
+    refuse_to_overwrite_input(options)
+    with reading(options, "read") as (chunks, tally):
+        chats = collect_chats(chunks, tally)
+    labels = (label for chat in chats for example in chat for label in example.labels)
+    if not any(label.act or label.parents is not None or label.waits for label in labels):
+        raise StreamerError(NO_LABELS)
+    with replacing(options.output) as file:  # Opened first, so that a wrong path costs no training.
+        model = _fit_default(chats, options)
+        model.write(file)
+    print(f"Wrote {model.name} to {options.output}")
+    return 1 if tally.rejected else 0
+
+
+def _fit_default(chats: list["Chat"], options: argparse.Namespace) -> "ModelFile":
+    from streamer.cli.progress import progress_bar
+    from streamer.fitting.adapting import choose_start, is_blank, schedule_for, train
+    from streamer.writers.scores import print_comparison
+
+    seed = abs(options.seed)
+    start = choose_start(chats, options.start, options.window, seed)
+    schedule = schedule_for(start)
+    if is_blank(start):
+        warn(f"Training from nothing, with the acts {', '.join(start.metadata['acts'])}")
+    else:
+        warn(f"Adapting {start.name}")
+    with progress_bar("Training", 2 * schedule.epochs) as advance:
+        model, before, after = train(start, chats, schedule, seed=seed, on_epoch=lambda: advance(1))
+    if after:
+        print_comparison(before, after)
+    else:
+        warn("With fewer than five labelled conversations, none is held out and no scores are given")
+    return model

@@ -1,0 +1,65 @@
+"""Events to and from JSON. A record's bytes are kept as they came, and the annotation is spliced into them."""
+
+import json
+from collections import Counter
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import msgspec
+
+from streamer.annotation import Annotation
+from streamer.errors import InvalidEvent
+from streamer.events import Event, check_event, mend_surrogates
+
+MAX_RECORD_BYTES = 8 * 2**20
+
+Decoded = TypeVar("Decoded")
+
+_as_event = msgspec.json.Decoder(Event).decode
+_as_fields = msgspec.json.Decoder(dict[str, Any]).decode
+_as_raw_fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+_encode = msgspec.json.Encoder().encode
+
+
+def decode_event(record: bytes, ignored: Counter[str]) -> tuple[Event, bytes]:
+    """The checked event in a JSON object, and that object as strict JSON without any earlier annotation."""
+    event, record = _decode(_as_event, record)
+    if event.annotation is not msgspec.UNSET:
+        record = _encode({name: value for name, value in _as_raw_fields(record).items() if name != "annotation"})
+    return check_event(event, ignored), record
+
+
+def decode_fields(record: bytes) -> dict[str, Any]:
+    """All of a JSON object's fields, unchecked."""
+    return _decode(_as_fields, record)[0]
+
+
+def encode_annotated(record: bytes, annotation: Annotation) -> bytes:
+    """A record from `decode_event` with its annotation as the last field."""
+    return b'%b,"annotation":%b}' % (record.rstrip()[:-1], _encode(annotation))
+
+
+def _decode(decode: Callable[[str | bytes], Decoded], record: bytes) -> tuple[Decoded, bytes]:
+    if len(record) > MAX_RECORD_BYTES:
+        raise InvalidEvent(f"the record is over the limit of {MAX_RECORD_BYTES:,} bytes: shorten or split it")
+    try:
+        try:
+            return decode(record.decode()), record  # As text, because msgspec does not check the fields that it skips.
+        except msgspec.DecodeError:
+            record = _strict_json(record)
+            return decode(record), record
+    except UnicodeDecodeError as error:
+        raise InvalidEvent(f"byte {error.start + 1} is not UTF-8: save or send it as UTF-8") from None
+    except RecursionError:
+        raise InvalidEvent("the record is nested too deeply: flatten it") from None
+    except msgspec.DecodeError as error:
+        raise InvalidEvent(f"not an event ({error}): each record must be one JSON object") from None
+
+
+def _strict_json(record: bytes) -> bytes:
+    """Mend what JavaScript and Python write but strict JSON forbids: half an emoji, and NaN (which becomes null)."""
+    try:
+        value = json.loads(record.decode(), parse_constant=lambda _: None)
+    except ValueError as error:
+        raise InvalidEvent(f"not valid JSON ({error}): each record must be one whole JSON object") from None
+    return mend_surrogates(json.dumps(value, ensure_ascii=False, separators=(",", ":"))).encode()

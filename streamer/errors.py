@@ -1,0 +1,17 @@
+"""The errors that users see. Each message gives the cause and the remedy, and never chat text."""
+
+
+class StreamerError(Exception):
+    """A fault that the user can mend. Commands print it as one line."""
+
+
+class InvalidEvent(StreamerError, ValueError):
+    """One record cannot be annotated; the ones after it still can."""
+
+
+class InvalidModel(StreamerError):
+    """A model file is missing, damaged or from a newer release."""
+
+
+class InvalidState(StreamerError):
+    """A conversation's stored state is damaged or from a newer release."""

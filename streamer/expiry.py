@@ -1,0 +1,45 @@
+"""Which conversations have idled too long, by the stream's own time: downtime and backlog expire nothing."""
+
+import math
+from collections.abc import Mapping
+from itertools import islice
+from statistics import median_low
+
+_WITNESSES = 15
+_MIN_WITNESSES = 3
+_SWEEPS_PER_IDLE_PERIOD = 16
+
+
+class Expiry:
+    """The stream's time is the median time of the latest few conversations, so one wild clock cannot move it."""
+
+    def __init__(self, idle_seconds: float) -> None:
+        self.idle_seconds = idle_seconds
+        self.now = -math.inf
+        self.last_active: dict[str, float] = {}
+        self._witnesses: dict[str, float] = {}
+        self._next_sweep = -math.inf
+
+    def touch(self, times: Mapping[str, float | None]) -> None:
+        """Note that these conversations were active, each at its latest message's time if it has one."""
+        timed = ((key, time) for key, time in reversed(list(times.items())) if time is not None)
+        latest = dict(islice(timed, _WITNESSES))
+        older = ((key, time) for key, time in self._witnesses.items() if key not in latest)
+        self._witnesses = latest | dict(islice(older, _WITNESSES - len(latest)))
+        if len(self._witnesses) >= _MIN_WITNESSES:
+            started, self.now = self.now > -math.inf, max(self.now, median_low(self._witnesses.values()))
+            if not started:
+                self.last_active = {key: max(time, self.now) for key, time in self.last_active.items()}
+        now = self.now
+        self.last_active.update({key: time if time and time > now else now for key, time in times.items()})
+
+    def sweep(self) -> list[str]:
+        """The conversations to forget. Most calls do no work, so one may outlive its limit by a sixteenth."""
+        if self.now <= self._next_sweep:
+            return []
+        self._next_sweep = self.now + self.idle_seconds / _SWEEPS_PER_IDLE_PERIOD
+        cutoff = self.now - self.idle_seconds
+        expired = [key for key, time in self.last_active.items() if time < cutoff]
+        for key in expired:
+            del self.last_active[key]
+        return expired

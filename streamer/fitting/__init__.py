@@ -1,0 +1,1 @@
+"""Training the compiled model. Serving imports nothing from here."""

@@ -1,0 +1,74 @@
+"""Variants of a chat as other people would have typed it and other platforms would have logged it."""
+
+import re
+from random import Random
+
+from msgspec.structs import replace
+
+from streamer.acts import ACTS, outranks
+from streamer.events import SYSTEM
+from streamer.labels import Chat, Example, Label
+
+_PUNCTUATION = re.compile(r"[,.!?~，。！？、～]+(?= |$)|[，。！？、]+")
+_ENDS_IN_WORD = re.compile(r"\w$")
+
+RATES = {"merge": 0.15, "punctuation": 0.2, "roles": 0.1, "times": 0.6}
+
+
+def augment(chat: Chat, random: Random) -> Chat:
+    if random.random() < RATES["merge"]:
+        chat = merge_bursts(chat, random)
+    if random.random() < RATES["punctuation"]:
+        chat = [_changed(example, text=_unpunctuated(example.event.text)) for example in chat]
+    if random.random() < RATES["roles"]:
+        chat = [example if example.event.role == SYSTEM else _changed(example, role=None) for example in chat]
+    if chat[0].event.timestamp is not None:
+        pace = None if random.random() < RATES["times"] else 10 ** random.uniform(-1, 1)
+        chat = [_changed(e, timestamp=pace and e.event.timestamp and e.event.timestamp * pace) for e in chat]
+    return chat
+
+
+def _changed(example: Example, **fields: object) -> Example:
+    return Example(replace(example.event, **fields), example.labels)
+
+
+def _unpunctuated(text: str) -> str:
+    return _PUNCTUATION.sub("", text) or text
+
+
+def merge_bursts(chat: Chat, random: Random) -> Chat:
+    """Join some runs of one speaker's messages, as one message with the act that the labelling guide gives it."""
+    merged: Chat = []
+    moved: list[int] = []
+    for example in chat:
+        join = bool(merged) and _can_join(merged[-1], example) and random.random() < 0.6
+        moved.append(len(merged) - join)
+        labels = [_moved(label, moved) for label in example.labels]
+        if join:
+            merged[-1] = _joined(merged[-1], Example(example.event, labels), len(merged) - 1)
+        else:
+            merged.append(Example(example.event, labels))
+    return merged
+
+
+def _can_join(first: Example, second: Example) -> bool:
+    labelled = all(len(e.labels) == 1 and e.labels[0].act in ACTS for e in (first, second))
+    return labelled and first.event.speaker == second.event.speaker and len(first.event.text) < 120
+
+
+def _moved(label: Label, moved: list[int]) -> Label:
+    parents, settles = (positions and [moved[p] for p in positions] for positions in (label.parents, label.settles))
+    return Label(label.act, parents, label.waits, settles)
+
+
+def _joined(first: Example, second: Example, position: int) -> Example:
+    one, two = first.labels[0], second.labels[0]
+    main = two if outranks(two.act or "", one.act or "") else one
+    parents = one.parents if main.parents and position in main.parents else main.parents
+    settles = [item for item in (*(one.settles or ()), *(two.settles or ())) if item != position] or None
+    text = first.event.text
+    separator = (
+        (". " if _ENDS_IN_WORD.search(text) else " ") if text.isascii() else "，" * bool(_ENDS_IN_WORD.search(text))
+    )
+    label = Label(main.act, parents, one.waits or two.waits or one.waits, settles)
+    return Example(replace(first.event, text=text + separator + second.event.text), [label])

@@ -1,0 +1,63 @@
+"""Messages in the form that kernels read: one record each, and their text as code points."""
+
+import math
+import struct
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from streamer.models.compiled.cues import NO_ACT, ROLE_CODES
+from streamer.models.compiled.jit import Array, Record, kernel
+from streamer.models.interface import Arrival
+
+# An arrival whose act is TO_DECIDE is new; any other recalls a remembered message.
+TO_DECIDE = -1
+
+_FIELDS = {
+    "slot": "q",
+    "position": "q",
+    "parent": "q",
+    "speaker": "q",
+    "time": "d",
+    "name_length": "i",
+    "text_length": "i",
+    "unclipped_length": "i",  # 0 when the text was not clipped.
+    "act": "h",
+    "role": "b",
+    "waiting": "?",
+}
+ARRIVAL = np.dtype(list(_FIELDS.items()), align=True)
+_pack = struct.Struct("".join(_FIELDS.values())).pack
+
+
+def act_codes(acts: Sequence[str]) -> dict[str, int]:
+    return {"": TO_DECIDE} | {act: code for code, act in enumerate(acts)}
+
+
+def to_arrays(arrivals: Iterable[Arrival], codes: dict[str, int]) -> tuple[Array, Array]:
+    """The arrivals' records, and for each in turn its speaker's name, its clipped text and any unclipped text."""
+    records, texts = [], []
+    for arrival in arrivals:
+        message = arrival.message
+        text, speaker, time = message.text, message.speaker, message.time
+        name_length = unclipped_length = 0
+        if speaker != message.role:
+            texts.append(speaker)
+            name_length = len(speaker)
+        texts.append(text)
+        if arrival.text is not text:
+            texts.append(arrival.text)
+            unclipped_length = len(arrival.text)
+        records.append(
+            _pack(
+                arrival.slot, message.position, message.parent, hash(speaker), math.nan if time is None else time,
+                name_length, len(text), unclipped_length, codes.get(message.act, NO_ACT), ROLE_CODES[message.role],
+                message.waiting,
+            )
+        )  # fmt: skip
+    return np.frombuffer(b"".join(records), ARRIVAL), np.frombuffer("".join(texts).encode("utf-32-le"), np.uint32)
+
+
+@kernel
+def code_count(arrival: Record) -> int:
+    return arrival.name_length + arrival.text_length + arrival.unclipped_length  # type: ignore[no-any-return]

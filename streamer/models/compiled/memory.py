@@ -1,0 +1,110 @@
+"""The model's cache of one conversation: a note for each remembered message, newest first.
+
+Note 0 is the message being decided. Everything in a note follows from a `state.Message`.
+"""
+
+import numpy as np
+
+from streamer.models.compiled.jit import Array, Record, kernel, record
+from streamer.models.compiled.ngrams import Lexicon, find_rows, hash_ngrams, key_of, row_of
+from streamer.models.compiled.tokens import mix, tokenise
+from streamer.models.compiled.vector import VECTOR, count_bits
+from streamer.state import MAX_WAITING
+
+_SKETCH_WORDS = 16
+_COMMON_ROWS = 400  # N-grams commoner than this say nothing about the topic.
+
+NOTE = record(
+    meaning=VECTOR,
+    key=VECTOR,
+    words=("u8", (_SKETCH_WORDS,)),  # Bit sets of the uncommon tokens and bigrams, for measuring overlap.
+    phrases=("u8", (_SKETCH_WORDS,)),
+    position="i8",
+    parent="i8",
+    speaker="i8",
+    time="f8",
+    name="u4",  # The keys of the speaker's name (0 without one), the text's first token and the whole text.
+    first_token="u4",
+    whole_text="u4",
+    familiarity="f4",  # The share of its words that the model knows.
+    length="i2",
+    act="i2",
+    role="i1",
+    waiting="?",
+)
+
+
+def notes_needed(window: int) -> int:
+    return 1 + window + MAX_WAITING
+
+
+@kernel
+def describe(lexicon: Lexicon, arrival: Record, codes: Array, tokens: Record, ngrams: Record, note: Record) -> None:
+    """Fill a note with all that needs no weights. `codes` holds the speaker's name, then the clipped text."""
+    note.position, note.speaker, note.time, note.role = arrival.position, arrival.speaker, arrival.time, arrival.role
+    note.parent, note.act, note.waiting = arrival.parent, arrival.act, arrival.waiting
+    note.name = 0
+    if arrival.name_length:
+        tokenise(lexicon.alphabet, codes[: arrival.name_length], tokens)
+        note.name = key_of(tokens.hashes[0]) if tokens.is_word[0] else 0
+    read(lexicon, codes[arrival.name_length : arrival.name_length + arrival.text_length], tokens, ngrams)
+    for at in range(_SKETCH_WORDS):
+        note.words[at] = note.phrases[at] = 0
+    words = known_words = whole_text = 0
+    for at in range(tokens.count):
+        word, phrase = ngrams.keys[at], ngrams.keys[tokens.count + 1 + at]
+        row = row_of(lexicon.places, word)
+        is_word = tokens.is_word[at] != 0
+        words += is_word
+        known_words += is_word & (row != 0)
+        whole_text = mix(whole_text, word)
+        _add(note.words, word, is_word & _is_uncommon(row))
+        _add(note.phrases, phrase, is_word & (at > 0) & _is_uncommon(row_of(lexicon.places, phrase)))
+    note.first_token, note.whole_text, note.length = ngrams.keys[0], key_of(whole_text), tokens.count
+    note.familiarity = known_words / words if words else 1.0
+
+
+@kernel
+def read(lexicon: Lexicon, text: Array, tokens: Record, ngrams: Record) -> None:
+    tokenise(lexicon.alphabet, text, tokens)
+    hash_ngrams(tokens, ngrams)
+    find_rows(lexicon.places, ngrams)
+
+
+@kernel
+def _is_uncommon(row: int) -> bool:
+    return (row == 0) | (row > _COMMON_ROWS)
+
+
+@kernel
+def _add(sketch: Array, key: int, wanted: bool) -> None:
+    sketch[key >> 6 & _SKETCH_WORDS - 1] |= np.uint64(wanted) << np.uint64(key & 63)
+
+
+@kernel
+def contains(sketch: Array, key: int) -> bool:
+    return bool(sketch[key >> 6 & _SKETCH_WORDS - 1] >> np.uint64(key & 63) & np.uint64(1))
+
+
+@kernel
+def overlap(one: Array, other: Array) -> int:
+    shared = 0
+    for at in range(_SKETCH_WORDS):
+        shared += count_bits(one[at] & other[at])
+    return shared
+
+
+@kernel
+def remember(notes: Array, earlier: int, window: int) -> int:
+    """Move note 0 into the past, let go of what `state.Conversation` lets go, and return how many remain."""
+    kept = waiting = 0
+    for at in range(earlier + 1):
+        waiting += notes[at].waiting
+        notes[at].waiting &= waiting <= MAX_WAITING
+        if at < window or notes[at].waiting:
+            if kept != at:
+                notes[kept] = notes[at]
+            kept += 1
+    for at in range(kept, 0, -1):
+        notes[at] = notes[at - 1]
+    return kept

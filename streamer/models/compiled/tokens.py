@@ -1,0 +1,112 @@
+"""Text to token hashes: words, single Chinese characters and marks. Numbers, links and emoji become their type."""
+
+import numpy as np
+
+from streamer.models.compiled.alphabet import DIGIT, EMOJI, IDEOGRAPH, MARK, SILENT, SPACE, look_up
+from streamer.models.compiled.jit import Array, Record, kernel, record
+from streamer.state import CLIP_CHARS
+
+# `stems` and `endings` hash a long word's first and last letters, and are 0 for other tokens.
+TOKENS = record(
+    hashes=("i8", (CLIP_CHARS,)),
+    stems=("i8", (CLIP_CHARS,)),
+    endings=("i8", (CLIP_CHARS,)),
+    is_word=("u1", (CLIP_CHARS,)),
+    count="i8",
+)
+
+_NUMBER, _LONG_NUMBER, _CODE, _LINK, _EMAIL, _EMOJI, _ATTACHMENT = range(1, 8)
+_STEM_LETTERS = 4
+_MAX_TAG_CHARS = 20
+_MULTIPLIER = -0x61C8864680B583EB  # 2^64 over the golden ratio
+
+
+@kernel
+def mix(hashed: int, value: int) -> int:
+    return (hashed ^ hashed >> 29 ^ value) * _MULTIPLIER
+
+
+def _hash_of(word: str) -> int:
+    hashed = 0
+    for letter in word:
+        hashed = (mix.py_func(hashed, ord(letter)) + 2**63) % 2**64 - 2**63  # type: ignore[attr-defined]
+    return hashed
+
+
+_HTTP, _HTTPS, _WWW = map(_hash_of, ("http", "https", "www"))
+_COLON, _DOT, _AT, _HASH, _OPEN_BRACKET, _CLOSE_BRACKET = map(ord, ":.@#[]")
+
+
+@kernel
+def tokenise(alphabet: Array, text: Array, tokens: Record) -> None:
+    """A message without text is taken for an attachment. A run of one mark, emoji or type is one token."""
+    at, end, count = 0, min(len(text), CLIP_CHARS), 0
+    while at < end:
+        character, kind = look_up(alphabet, text[at])
+        hashed, stem, ending, is_word = mix(0, character), 0, 0, kind == IDEOGRAPH
+        if kind <= DIGIT:
+            at, hashed, stem, ending, is_word = _read_word(alphabet, text, at, end)
+        elif character in (_OPEN_BRACKET, _HASH):
+            at, hashed = _read_tag(alphabet, text, at, end)
+        else:
+            at += 1
+            if kind in (SPACE, SILENT):
+                continue
+            if kind == EMOJI:
+                hashed = _EMOJI
+        if is_word or count == 0 or hashed != tokens.hashes[count - 1]:
+            tokens.hashes[count], tokens.stems[count], tokens.endings[count] = hashed, stem, ending
+            tokens.is_word[count] = is_word
+            count += 1
+    if count == 0:
+        tokens.hashes[0], tokens.stems[0], tokens.endings[0], tokens.is_word[0] = _ATTACHMENT, 0, 0, False
+    tokens.count = max(count, 1)
+
+
+@kernel
+def _read_word(alphabet: Array, text: Array, at: int, end: int) -> tuple[int, int, int, int, bool]:
+    """Where the run of letters and digits ends, its hash, stem and ending, and whether it is a plain word."""
+    hashed = stem = last_letters = length = digits = character = 0
+    while at < end:
+        character, kind = look_up(alphabet, text[at])
+        if kind > SILENT:
+            break
+        at += 1
+        if kind != SILENT:
+            hashed = mix(hashed, character)
+            last_letters = last_letters << 16 | character
+            length += 1
+            digits += kind == DIGIT
+            stem = hashed if length == _STEM_LETTERS else stem
+    if (character == _COLON and hashed in (_HTTP, _HTTPS)) or (character == _DOT and hashed == _WWW):
+        return _address_end(alphabet, text, at, end), _LINK, 0, 0, False
+    if character == _AT and at + 1 < end and look_up(alphabet, text[at + 1])[1] <= DIGIT:
+        return _address_end(alphabet, text, at, end), _EMAIL, 0, 0, False
+    if digits:
+        return at, _CODE if digits < length else _NUMBER if length < 5 else _LONG_NUMBER, 0, 0, False
+    if length <= _STEM_LETTERS:
+        return at, hashed, 0, 0, True
+    return at, hashed, mix(stem, 1), mix(last_letters & (1 << 48) - 1, 2), True
+
+
+@kernel
+def _address_end(alphabet: Array, text: Array, at: int, end: int) -> int:
+    while at < end and text[at] < 128 and look_up(alphabet, text[at])[1] != SPACE:
+        at += 1
+    return at
+
+
+@kernel
+def _read_tag(alphabet: Array, text: Array, at: int, end: int) -> tuple[int, int]:
+    """A mask or placeholder such as [图片] or #NAME# is one token; a lone bracket is just a mark."""
+    opening = look_up(alphabet, text[at])[0]
+    closing = _CLOSE_BRACKET if opening == _OPEN_BRACKET else _HASH
+    hashed = np.int64(MARK)
+    for inside in range(at + 1, min(end, at + _MAX_TAG_CHARS)):
+        character, kind = look_up(alphabet, text[inside])
+        if character == closing:
+            return inside + 1, hashed
+        if kind == SPACE:
+            break
+        hashed = mix(hashed, character)
+    return at + 1, mix(0, opening)

@@ -1,0 +1,1 @@
+"""Annotated events to files and terminals."""
