@@ -10,7 +10,6 @@ import msgspec
 from streamer.events import SYSTEM, Event, conversation_id_from, event_from
 from streamer.state import REMEMBERED_IDS
 
-
 NO_LABELS = 'no message has a label: add "labels": [{"act": "THANKS", "parents": [3]}] to some, or a reply_to'
 
 

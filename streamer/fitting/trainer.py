@@ -33,6 +33,7 @@ class Schedule:
     embedding_rate: float = 0.03
     embedding_caution: float = 1e-4  # Adagrad's first sum of squares, which keeps rare n-grams' steps small.
     ngram_dropout: float = 0.3
+    rarity_dropout: float = 2e-4  # The n-gram of rank r is kept with probability 1 / (1 + r × this).
     hidden_dropout: float = 0.1
     min_count: int = 2
 
@@ -40,7 +41,7 @@ class Schedule:
 def blank_model(acts: Sequence[str], window: int, seed: int, alphabet: Array | None = None) -> ModelFile:
     """A model with random layers and no vocabulary."""
     random = np.random.default_rng(seed)
-    spread = {name: WIDTH**-0.5 for name in WEIGHTS.names or ()} | {"cues": 0.02, "affinity": 0.02}
+    spread = dict.fromkeys(WEIGHTS.names or (), WIDTH ** (-0.5)) | {"cues": 0.02, "affinity": 0.02}
     arrays = {name: random.normal(0, size, WEIGHTS[name].shape).astype(np.float32) for name, size in spread.items()}
     arrays["alphabet"] = build_alphabet() if alphabet is None else alphabet
     arrays["keys"], arrays["vectors"] = np.zeros(1, np.uint32), np.zeros((1, WIDTH), np.int8)
@@ -78,7 +79,8 @@ class Trainer:
     def accumulate(self, data: Dataset, excerpts: Array, pace: float) -> float:
         """Add the excerpts' gradients and return their loss. Embeddings move at once, at `pace` times their rate."""
         schedule = self._schedule
-        rates = np.array([(schedule.embedding_rate * pace, schedule.ngram_dropout, schedule.hidden_dropout)], RATES)
+        dropouts = schedule.ngram_dropout, schedule.rarity_dropout, schedule.hidden_dropout
+        rates = np.array([(schedule.embedding_rate * pace, *dropouts)], RATES)
         return learn(
             self.parameters, self.gradients, self.lexicon, self._squares,
             excerpts, data.arrivals, data.codes, data.targets, rates, *self._scratch,

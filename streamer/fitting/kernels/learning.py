@@ -21,7 +21,7 @@ EXCERPT = record(first="i8", end="i8", first_code="i8")
 CLASSROOM = record(
     trace=TRACE, back=BACKWARD, tokens=TOKENS, decision=DECISION, settled_at=("i4", (MAX_EXCERPT,)), random="u8"
 )
-RATES = record(embeddings="f4", ngram_dropout="f4", hidden_dropout="f4")
+RATES = record(embeddings="f4", ngram_dropout="f4", rarity_dropout="f4", hidden_dropout="f4")
 NOTES_SHAPE, LESSONS_SHAPE = ((MAX_NOTES,), NOTE), ((MAX_EXCERPT,), LESSON)
 
 
@@ -33,13 +33,17 @@ def _uniform(room: Record) -> float:
 
 
 @kernel
-def _drop_ngrams(ngrams: Record, rate: float, room: Record) -> None:
-    """Hide n-grams as if they were unknown, at a rate that varies by message: real chat has more of those."""
-    kept, rate = 0, 2 * rate * _uniform(room)
+def _drop_ngrams(ngrams: Record, rates: Record, room: Record) -> None:
+    """Hide n-grams: some at a rate that varies by message, and rare ones more often, as a new chat would lack them.
+
+    Without the second, the network learns its training chats by their rare n-grams, and links suffer most.
+    """
+    kept, share = 0, 1 - 2 * rates.ngram_dropout * _uniform(room)
     for at in range(ngrams.known):
-        ngrams.rows[kept] = ngrams.rows[at]
-        kept += _uniform(room) >= rate
+        row = ngrams.rows[kept] = ngrams.rows[at]
+        kept += _uniform(room) * (1 + row * rates.rarity_dropout) < share
     ngrams.known = kept
+    ngrams.count = max(1, round(ngrams.count * share**2))  # Divided by its root, the sum keeps its size.
 
 
 @entry_point
@@ -70,7 +74,7 @@ def learn(
             store(lesson.d_meaning, zeros())
             store(lesson.d_key, zeros())
             describe(lexicon, arrival, codes[start:end], room.tokens, lesson.ngrams, notes[0])
-            _drop_ngrams(lesson.ngrams, rate.ngram_dropout, room)
+            _drop_ngrams(lesson.ngrams, rate, room)
             encode(weights, lexicon, lesson.ngrams, lesson.encoding)
             for at in range(WIDTH):
                 lesson.encoding.meaning[at] *= gain * (_uniform(room) >= rate.hidden_dropout)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from streamer.models.compiled.jit import Array, kernel
+from streamer.models.compiled.jit import Array, kernel, signed
 
 # SILENT characters vanish, so that "don't" and "dont" are one word. IDEOGRAPHs are a token each.
 LETTER, DIGIT, SILENT, SPACE, IDEOGRAPH, MARK, EMOJI = range(7)
@@ -41,6 +41,6 @@ def _kind(character: str) -> int:
 def look_up(alphabet: Array, code: int) -> tuple[int, int]:
     """A code point's normal form and kind."""
     if code >= _PLANE:
-        return np.int64(code), (EMOJI if 0x1F000 <= code < 0x20000 else IDEOGRAPH)
-    entry = np.int64(alphabet[code])
+        return signed(code), (EMOJI if 0x1F000 <= code < 0x20000 else IDEOGRAPH)
+    entry = signed(alphabet[code])
     return entry & (1 << _KIND_SHIFT) - 1, entry >> _KIND_SHIFT

@@ -5,7 +5,7 @@ Facts that matter together share one cue, as the digits of one number. Acts and 
 
 import numpy as np
 
-from streamer.models.compiled.jit import Array, Record, kernel
+from streamer.models.compiled.jit import Array, Record, kernel, signed
 from streamer.models.compiled.memory import contains, overlap
 from streamer.state import NO_PARENT
 
@@ -52,7 +52,7 @@ _STEP_OF = np.searchsorted([1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 16, 22, 32, 48, 72], 
 
 @kernel
 def _step(count: int) -> int:
-    return _STEP_OF[min(count, len(_STEP_OF) - 1)]  # type: ignore[no-any-return]
+    return signed(_STEP_OF[min(count, len(_STEP_OF) - 1)])
 
 
 @kernel
@@ -60,7 +60,7 @@ def _gap(message: Record, earlier: Record) -> int:
     seconds = message.time - earlier.time
     if not seconds >= 0:
         return 0
-    return 1 + (seconds >= 20) + (seconds >= 100) + (seconds >= 200) + (seconds >= 500) + (seconds >= 1500)
+    return signed(1 + (seconds >= 20) + (seconds >= 100) + (seconds >= 200) + (seconds >= 500) + (seconds >= 1500))
 
 
 @kernel
@@ -74,7 +74,7 @@ def latest_by(notes: Array, earlier: int, same_speaker: bool) -> int:
 
 @kernel
 def _act_and_side(notes: Array, earlier: int, at: int) -> int:
-    return notes[at].act * 2 + (notes[at].speaker == notes[0].speaker) if 0 < at <= earlier else NO_ACT * 2  # type: ignore[no-any-return]
+    return notes[at].act * 2 + (notes[at].speaker == notes[0].speaker) if 0 < at <= earlier else NO_ACT * 2
 
 
 @kernel

@@ -15,6 +15,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Array = NDArray[Any]
 Record = Any  # One element of a structured array, whose fields Numba reads as attributes.
 
+signed = cast(Callable[[Any], int], np.int64)  # Numba makes a float of a signed and an unsigned integer.
+
 _CACHE_LINE = 64
 
 # Kernels allocate nothing, so Numba's reference counting is turned off.

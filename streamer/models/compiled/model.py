@@ -84,7 +84,7 @@ class CompiledTagger:
         self._recalled.clear()
         decisions, pieces = np.empty(len(arrivals), DECISION), np.empty((len(codes), 3), np.int32)
         piece_count = serve(*self._arrays, records, codes, decisions, pieces)
-        return unpack_decisions(decisions), iter(pieces[:piece_count].tolist() if piece_count else ())
+        return unpack_decisions(decisions.tobytes()), iter(pieces[:piece_count].tolist() if piece_count else ())
 
     def clear(self) -> None:
         self.free_slots = len(self._note_counts)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamer.models.compiled.jit import Array, Record, kernel, record
+from streamer.models.compiled.jit import Array, Record, kernel, record, signed
 from streamer.models.compiled.tokens import mix
 from streamer.state import CLIP_CHARS
 
@@ -38,7 +38,7 @@ def build_index(keys: Array) -> Array:
 
 @kernel
 def row_of(places: Array, key: int) -> int:
-    entry = np.int64(places[np.uint64(key >> CHECK_BITS)])
+    entry = signed(places[np.uint64(key >> CHECK_BITS)])
     return entry >> CHECK_BITS if (entry ^ key) & _CHECK_MASK == 0 else 0
 
 
@@ -51,7 +51,7 @@ def key_of(hashed: int) -> int:
 def hash_ngrams(tokens: Record, ngrams: Record) -> None:
     """Token 1- to 3-grams with the message's edges, long words' stems and endings, and first with last token."""
     length, keys = tokens.count, ngrams.keys
-    before, pair = np.int64(_START), mix(_START, _START)
+    before, pair = signed(_START), mix(_START, _START)
     for at in range(length + 1):
         token = tokens.hashes[at] if at < length else _END
         keys[at] = key_of(token)  # The edge's own key is the same in every message, and acts as a bias.

@@ -1,9 +1,7 @@
 """Text to token hashes: words, single Chinese characters and marks. Numbers, links and emoji become their type."""
 
-import numpy as np
-
 from streamer.models.compiled.alphabet import DIGIT, EMOJI, IDEOGRAPH, MARK, SILENT, SPACE, look_up
-from streamer.models.compiled.jit import Array, Record, kernel, record
+from streamer.models.compiled.jit import Array, Record, kernel, record, signed
 from streamer.state import CLIP_CHARS
 
 # `stems` and `endings` hash a long word's first and last letters, and are 0 for other tokens.
@@ -101,7 +99,7 @@ def _read_tag(alphabet: Array, text: Array, at: int, end: int) -> tuple[int, int
     """A mask or placeholder such as [图片] or #NAME# is one token; a lone bracket is just a mark."""
     opening = look_up(alphabet, text[at])[0]
     closing = _CLOSE_BRACKET if opening == _OPEN_BRACKET else _HASH
-    hashed = np.int64(MARK)
+    hashed = signed(MARK)
     for inside in range(at + 1, min(end, at + _MAX_TAG_CHARS)):
         character, kind = look_up(alphabet, text[inside])
         if character == closing:

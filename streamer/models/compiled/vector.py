@@ -5,7 +5,6 @@ written as its formula, and the order of every sum is fixed, so that results do 
 """
 
 import operator
-import os
 from collections.abc import Callable
 from typing import Any
 
@@ -14,7 +13,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-WIDTH = int(os.environ.get("W", 64))
+WIDTH = 64
 VECTOR = ("f4", (WIDTH,))
 MATRIX = ("f4", (WIDTH, WIDTH))
 

@@ -1,0 +1,1 @@
+"""Benchmarks. Each prints ratios from one run."""
