@@ -39,12 +39,14 @@ def encode_annotated(record: bytes, annotation: Annotation) -> bytes:
     return b'%b,"annotation":%b}' % (record.rstrip()[:-1], _encode(annotation))
 
 
-def _decode(decode: Callable[[str | bytes], Decoded], record: bytes) -> tuple[Decoded, bytes]:
+def _decode(decode: Callable[[bytes], Decoded], record: bytes) -> tuple[Decoded, bytes]:
     if len(record) > MAX_RECORD_BYTES:
         raise InvalidEvent(f"the record is over the limit of {MAX_RECORD_BYTES:,} bytes: shorten or split it")
     try:
         try:
-            return decode(record.decode()), record  # As text, because msgspec does not check the fields that it skips.
+            if not record.isascii():
+                record.decode()  # msgspec does not check the fields that it skips.
+            return decode(record), record
         except msgspec.DecodeError:
             record = _strict_json(record)
             return decode(record), record

@@ -1,6 +1,7 @@
 """The `streamer` command. Each subcommand's module has `configure` and `run`, and imports heavy things in `run`."""
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -34,6 +35,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = build_parser().parse_args(arguments)
+    gc.set_threshold(100_000)  # Messages make no cycles, and frequent collections cost a fifth of a run.
     # As an exception, so that unfinished files are removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(_KILLED_BY + number))
     try:

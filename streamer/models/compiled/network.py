@@ -22,8 +22,10 @@ from streamer.models.compiled.vector import (
     WIDTH,
     Vector,
     load,
+    lowest_bit,
     maximum,
     multiply_add,
+    nonzero_lanes,
     store,
     total,
     zeros,
@@ -85,12 +87,13 @@ SETTINGS = record(
 
 @kernel
 def project(matrix: Array, values: Array) -> Vector:
-    """values · matrix, as two sums that the processor works on side by side."""
-    even, odd = zeros(), zeros()
-    for at in range(0, WIDTH, 2):
-        even = multiply_add(load(matrix[at]), values[at], even)
-        odd = multiply_add(load(matrix[at + 1]), values[at + 1], odd)
-    return even + odd
+    """values · matrix. Most values come from a relu and are zero, so their rows are never fetched."""
+    product, lanes = zeros(), nonzero_lanes(load(values))
+    while lanes:
+        at = lowest_bit(lanes)
+        product = multiply_add(load(matrix[at]), values[at], product)
+        lanes &= lanes - np.uint64(1)
+    return product
 
 
 @kernel
@@ -114,7 +117,7 @@ def _add_cues(weights: Record, cues: Array, vector: Vector) -> Vector:
 def _softmax(scores: Array, count: int, temperature: float) -> None:
     highest, mass = scores[best(scores, count)], np.float32(0)
     for at in range(count):
-        scores[at] = math.exp((scores[at] - highest) / temperature)
+        scores[at] = np.exp((scores[at] - highest) / temperature)
         mass += scores[at]
     for at in range(count):
         scores[at] /= mass

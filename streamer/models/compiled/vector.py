@@ -131,3 +131,20 @@ def store(typing: Any, array: Any, vector: Any) -> Any:
 @intrinsic  # type: ignore[untyped-decorator]
 def count_bits(typing: Any, word: Any) -> Any:
     return types.int64(types.uint64), lambda context, builder, signature, values: builder.ctpop(values[0])
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def lowest_bit(typing: Any, word: Any) -> Any:
+    """The index of a word's lowest set bit."""
+    never_zero = ir.IntType(1)(1)
+    return types.uint64(types.uint64), lambda context, builder, signature, values: builder.cttz(values[0], never_zero)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def nonzero_lanes(typing: Any, vector: Any) -> Any:
+    """A word with one bit set for each lane that is not zero."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.bitcast(builder.fcmp_ordered("!=", values[0], _ZEROS), ir.IntType(WIDTH))
+
+    return types.uint64(vector), generate
