@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
@@ -17,12 +17,14 @@ class Label(msgspec.Struct, omit_defaults=True, gc=False):
     """One labeller's view of one message. None means unlabelled, and `parents` is empty when it stands alone.
 
     In a conversation where any label has `waits` or `settles`, a message without them does neither.
+    `weight` is its say in training, beside the message's other labels.
     """
 
     act: str | None = None
     parents: list[int] | None = None
     waits: bool | None = None
     settles: list[int] | None = None
+    weight: Annotated[float, msgspec.Meta(gt=0)] = 1.0
 
 
 class Example(msgspec.Struct, gc=False):

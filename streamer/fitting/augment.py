@@ -58,7 +58,7 @@ def _can_join(first: Example, second: Example) -> bool:
 
 def _moved(label: Label, moved: list[int]) -> Label:
     parents, settles = (positions and [moved[p] for p in positions] for positions in (label.parents, label.settles))
-    return Label(label.act, parents, label.waits, settles)
+    return Label(label.act, parents, label.waits, settles, label.weight)
 
 
 def _joined(first: Example, second: Example, position: int) -> Example:

@@ -81,10 +81,10 @@ def _target(
     parents: dict[int, float] = {}
     for label in example.labels:
         if label.act:
-            acts[codes[label.act]] = acts.get(codes[label.act], 0) + 1
+            acts[codes[label.act]] = acts.get(codes[label.act], 0) + label.weight
         if label.parents is not None:
             for parent in label.parents or (NO_PARENT,):
-                parents[parent] = parents.get(parent, 0) + 1 / (len(label.parents) or 1)
+                parents[parent] = parents.get(parent, 0) + label.weight / (len(label.parents) or 1)
     if settled_at is None:
         return *_votes(acts), *_votes(parents), UNLABELLED, UNLABELLED
     return *_votes(acts), *_votes(parents), settled_at.get(position, UNLABELLED), position in settled_at

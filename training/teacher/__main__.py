@@ -38,7 +38,9 @@ def main() -> None:
     tokenizer = AutoTokenizer.from_pretrained(options.encoder)
     labelled = read_chats(options.labelled)
     lessons = encode(labelled, tokenizer)
-    teachers = [fine_tune(options.encoder, lessons, tokenizer, device, options.epochs, s) for s in range(options.teachers)]
+    teachers = [
+        fine_tune(options.encoder, lessons, tokenizer, device, options.epochs, s) for s in range(options.teachers)
+    ]
 
     def teach(name: str, chats: list[Chat]) -> None:
         path = Path(f"{options.prefix}-{name}.jsonl.gz")

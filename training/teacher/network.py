@@ -51,7 +51,9 @@ class Teacher(nn.Module):  # type: ignore[misc]
         relation = self.distance(gaps.clamp(0, _FAR) * 2 + (roles[:, :, None] == roles[:, None, :]))
         pairs = self.link_and_settled(query[:, :, None] + key[:, None] + left[:, :, None] * right[:, None] + relation)
         own = self.acts_and_waits(messages).float()
-        return Scores(own[..., :-1], pairs[..., 0].float().masked_fill(gaps < 0, -1e4), own[..., -1], pairs[..., 1].float())
+        return Scores(
+            own[..., :-1], pairs[..., 0].float().masked_fill(gaps < 0, -1e4), own[..., -1], pairs[..., 1].float()
+        )
 
     def loss(self, scores: Scores, items: Sequence[Encoded]) -> torch.Tensor:
         count = scores.acts.shape[1]
@@ -75,7 +77,11 @@ def _truth(item: Encoded, acts: list[str], count: int) -> list[list[int]]:
     rows = [[_UNLABELLED, _UNLABELLED, _UNLABELLED, count] for _ in range(count)]
     for position, event in enumerate(item.chat):
         label = event["labels"][0]
-        rows[position][:3] = acts.index(label["act"]), (label["parents"] or [position])[0], label.get("waits", _UNLABELLED)
+        rows[position][:3] = (
+            acts.index(label["act"]),
+            (label["parents"] or [position])[0],
+            label.get("waits", _UNLABELLED),
+        )
         for earlier in label.get("settles", ()):
             rows[earlier][3] = min(rows[earlier][3], position)
     return rows

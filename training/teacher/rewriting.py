@@ -30,7 +30,9 @@ def reshuffled(chats: Sequence[Chat], random: Random) -> list[Chat]:
     variants = []
     for chat in chats:
         kept = [event for event in chat if random.random() > 0.07] or chat
-        variant = [random.choice(formulas.get((e["role"], _act(e))) or [e]) if random.random() < 0.5 else e for e in kept]
+        variant = [
+            random.choice(formulas.get((e["role"], _act(e))) or [e]) if random.random() < 0.5 else e for e in kept
+        ]
         for at in range(1, len(variant)):
             if variant[at]["role"] != variant[at - 1]["role"] and random.random() < 0.04:
                 variant[at - 1], variant[at] = variant[at], variant[at - 1]
