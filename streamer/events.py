@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from streamer.errors import InvalidEvent
+from streamer.roles import role_from
 
 CUSTOMER, AGENT, BOT, SYSTEM = "customer", "agent", "bot", "system"
 ROLES = {role: role for role in (CUSTOMER, AGENT, BOT, SYSTEM)}
@@ -61,7 +62,7 @@ def check_event(event: Event, ignored: Counter[str]) -> Event:
         event.conversation_id = conversation_id_from(event.conversation_id)
     role, speaker = event.role, event.speaker
     if role is not None and (type(role) is not str or role not in ROLES):
-        role = event.role = _optional(_role(role), "role", ignored)
+        role = event.role = _optional(role_from(role), "role", ignored)
     if speaker is not None and (type(speaker) is not str or len(speaker) > MAX_ID_CHARS):
         speaker = _optional(_id(speaker), "speaker", ignored)
         speaker = event.speaker = None if speaker is None else str(speaker)
@@ -119,10 +120,6 @@ def conversation_id_from(value: object) -> str:
     if (known := _id(value)) is None:
         raise InvalidEvent(f"conversation_id must be a string or an integer of at most {MAX_ID_CHARS} characters")
     return str(known)
-
-
-def _role(value: object) -> str | None:
-    return ROLES.get(value.strip().lower()) if isinstance(value, str) else None
 
 
 def _closed(value: object, role: str | None, ignored: Counter[str]) -> bool:
