@@ -1,0 +1,60 @@
+"""Functions that mappings can call beside JMESPath's own. Each takes any value, since records hold anything."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+from xxhash import xxh3_64_hexdigest
+
+from streamer.formats.html import html_to_text
+
+
+def join_ids(*parts: Any) -> str | None:
+    """The parts that are present, joined by colons; null if the last one is missing."""
+    if not parts or parts[-1] is None:
+        return None
+    return ":".join([str(part) for part in parts if part is not None])
+
+
+def digest(*parts: Any) -> str | None:
+    """An id for a message that has none; null if the first part, which tells repeats apart, is missing."""
+    return xxh3_64_hexdigest(msgspec.json.encode(parts)) if parts and parts[0] is not None else None
+
+
+def join_text(value: Any, separator: Any) -> Any:
+    """One string from a list of strings and objects with a `text`."""
+    if not isinstance(value, list):
+        return value
+    pieces = (part.get("text") if isinstance(part, dict) else part for part in value)
+    return str(separator).join([piece for piece in pieces if isinstance(piece, str)])
+
+
+def from_html(value: Any) -> Any:
+    return html_to_text(value) if isinstance(value, str) else value
+
+
+def from_json(value: Any) -> Any:
+    try:
+        return msgspec.json.decode(value) if isinstance(value, str) else None
+    except msgspec.DecodeError:
+        return None
+
+
+def matches(value: Any, pattern: Any) -> bool:
+    return isinstance(value, str) and re.search(pattern, value) is not None
+
+
+def has(value: Any, key: Any) -> bool:
+    """Whether an object has the key, even with a null."""
+    return isinstance(value, dict) and key in value
+
+
+def one_of(value: Any, *choices: Any) -> bool:
+    return value in choices
+
+
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    function.__name__: function
+    for function in (join_ids, digest, join_text, from_html, from_json, matches, has, one_of)
+}
