@@ -16,6 +16,7 @@ from streamer.models.interface import Arrival
 from streamer.state import NO_PARENT, Message, clip
 
 _LABELLED_RUN = 128  # Long chats are cut into runs of this many messages, each after a window of unlabelled context.
+_BURST = 5
 
 
 class Dataset(NamedTuple):
@@ -87,7 +88,16 @@ def _target(
                 parents[parent] = parents.get(parent, 0) + label.weight / (len(label.parents) or 1)
     if settled_at is None:
         return *_votes(acts), *_votes(parents), UNLABELLED, UNLABELLED
-    return *_votes(acts), *_votes(parents), settled_at.get(position, UNLABELLED), position in settled_at
+    return *_votes(acts), *_votes(parents), _due(position, settled_at), position in settled_at
+
+
+def _due(position: int, settled_at: dict[int, int]) -> int:
+    """Where a message is settled. One that the model may wrongly take for an item goes with the item beside it."""
+    beside = (item for item in range(position, max(position - _BURST, -1), -1) if settled_at.get(item, 0) > position)
+    following = (item for item in range(position + 1, position + _BURST) if item in settled_at)
+    item = next(beside, None)
+    item = next(following, None) if item is None else item
+    return UNLABELLED if item is None else settled_at[item]
 
 
 def _votes(counts: dict[int, float]) -> tuple[list[int], list[float]]:
