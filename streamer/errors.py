@@ -1,5 +1,8 @@
 """The errors that users see. Each message gives the cause and the remedy, and never chat text."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class StreamerError(Exception):
     """A fault that the user can mend. Commands print it as one line."""
@@ -15,3 +18,12 @@ class InvalidModel(StreamerError):
 
 class InvalidState(StreamerError):
     """A conversation's stored state is damaged or from a newer release."""
+
+
+@contextmanager
+def needing_extra(extra: str, user: str) -> Iterator[None]:
+    """Put round imports from an optional extra, so that a missing one names its install command."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise StreamerError(f'{user} needs {error.name}: pip install ".[{extra}]"') from None
