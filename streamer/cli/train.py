@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from streamer.cli.inputs import add_input_arguments, reading, refuse_to_overwrite_input, warn
-from streamer.errors import StreamerError
+from streamer.errors import StreamerError, needing_extra
 
 if TYPE_CHECKING:
     from streamer.labels import Chat
@@ -15,6 +15,12 @@ if TYPE_CHECKING:
 def configure(parser: argparse.ArgumentParser) -> None:
     add_input_arguments(parser)
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="M", help="the model file to write")
+    parser.add_argument(
+        "--recipe",
+        choices=("default", "papers"),
+        default="default",
+        help="papers fits the two papers' own models, from nothing and with a window of five",
+    )
     parser.add_argument(
         "--from",
         dest="start",
@@ -33,13 +39,15 @@ def run(options: argparse.Namespace) -> int:
     from streamer.pipeline import collect_chats
 
     refuse_to_overwrite_input(options)
+    if options.recipe == "papers" and (options.start not in (None, "none") or options.window not in (None, 5)):
+        raise StreamerError("--recipe papers starts from nothing, with a window of five: leave out --from and --window")
     with reading(options, "read") as (chunks, tally):
         chats = collect_chats(chunks, tally)
     labels = (label for chat in chats for example in chat for label in example.labels)
     if not any(label.act or label.parents is not None or label.waits for label in labels):
         raise StreamerError(NO_LABELS)
     with replacing(options.output) as file:  # Opened first, so that a wrong path costs no training.
-        model = _fit_default(chats, options)
+        model = (_fit_papers if options.recipe == "papers" else _fit_default)(chats, options)
         model.write(file)
     print(f"Wrote {model.name} to {options.output}")
     return 1 if tally.rejected else 0
@@ -64,3 +72,16 @@ def _fit_default(chats: list["Chat"], options: argparse.Namespace) -> "ModelFile
     else:
         warn("With fewer than five labelled conversations, none is held out and no scores are given")
     return model
+
+
+def _fit_papers(chats: list["Chat"], options: argparse.Namespace) -> "ModelFile":
+    with needing_extra("papers", "--recipe papers"):
+        from streamer.models.papers.fitting.recipe import train
+
+    labels = [label for chat in chats for example in chat for label in example.labels]
+    warn("Fitting the papers' models")
+    if not any(label.act for label in labels):
+        warn("There are no act labels, so every act will be UNKNOWN")
+    if all(label.parents is None for label in labels):
+        warn("There are no parent labels, so each message will link to the one before it")
+    return train(chats, seed=abs(options.seed))

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from streamer.errors import InvalidModel
+from streamer.errors import InvalidModel, needing_extra
 from streamer.models.file import ModelFile
 from streamer.models.interface import Model
 
@@ -26,6 +26,11 @@ def model_from(file: ModelFile) -> Model:
         from streamer.models.compiled.model import CompiledModel
 
         return CompiledModel(file)
+    if file.kind == "papers":
+        with needing_extra("papers", f"model {file.name}"):
+            from streamer.models.papers.model import PapersModel
+
+        return PapersModel(file)
     raise InvalidModel(
         f"model {file.name} is of a kind that this release does not know ({file.kind}): upgrade streamer"
     )
