@@ -1,0 +1,81 @@
+"""Regenerate the papers' tables, as Markdown on standard output. Finished runs are kept, so it can be resumed."""
+
+import argparse
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from streamer.cli.inputs import warn
+from streamer.errors import StreamerError
+from streamer.labels import NO_LABELS
+from streamer.models.papers.fitting.dialogues import Dialogue, dialogue_from
+from streamer.models.papers.fitting.recipe import check_act_count
+from training.papers import du, kim
+from training.papers.corpora import corpus, read_chats
+from training.papers.du_tables import link_tables
+from training.papers.kim_tables import ActTables
+from training.papers.markdown import quoted
+from training.papers.store import Store
+
+
+def tables(paths: Sequence[Path], store: Store, *, full: bool, links: bool = True, acts: bool = True) -> Iterator[str]:
+    """The tables that the labels in these files allow. Together the files are one set of chats."""
+    name = ", ".join(quoted(path.name.partition(".")[0]) for path in paths)
+    chats = read_chats(paths)
+    store.use(chats)
+    dialogues = [dialogue_from(chat) for chat in chats]
+    check_act_count(dialogues)
+    with_links = [dialogue for dialogue in dialogues if any(dialogue.parent_votes())]
+    with_acts = [dialogue for dialogue in dialogues if any(message.act for message in dialogue.messages)]
+    if not (with_links or with_acts):
+        raise StreamerError(NO_LABELS)
+    links = links and _enough(with_links, "parent", du.FOLDS)
+    acts = acts and _enough(with_acts, "act", kim.FOLDS)
+    if not (links or acts):
+        raise StreamerError("there are too few labelled conversations to cross-validate: label more")
+    if links:
+        yield from link_tables(name, with_links, store)
+    if acts:
+        yield from ActTables(name, with_acts, store).tables(full)
+
+
+def _enough(dialogues: Sequence[Dialogue], kind: str, folds: int) -> bool:
+    if len(dialogues) < folds:
+        warn(f"No {kind} tables: {folds} folds need as many conversations with {kind} labels, not {len(dialogues)}")
+    return len(dialogues) >= folds
+
+
+def standard_tables(shared: Path, store: Store, full: bool) -> Iterator[str]:
+    for name in "measure/zh-service", "train/irc-pairs":
+        yield from tables([corpus(shared, name)], store, full=full, acts=False)
+    yield from tables([corpus(shared, "measure/en-service")], store, full=full, links=False)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m training.papers.experiments", description=__doc__)
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("files", nargs="*", default=[], type=Path, metavar="FILE", help="labelled chats")
+    source.add_argument("--shared", type=Path, metavar="DIR", help="or the folder with corpora/, for docs/papers.md")
+    parser.add_argument("--full", action="store_true", help="add Tables 4 and 5, and all 31 rows of Table 7")
+    parser.add_argument("--runs", type=Path, default=Path("build/papers"), metavar="DIR", help="where runs are kept")
+    options = parser.parse_args()
+    store = Store(options.runs)
+    if options.shared:
+        results = standard_tables(options.shared, store, options.full)
+    else:
+        results = tables(options.files, store, full=options.full)
+    try:
+        with threadpool_limits(1):  # The matrices are small: more threads would only spin.
+            for result in results:
+                print(result, flush=True)
+    except (StreamerError, OSError) as error:
+        sys.exit(str(error))
+    except KeyboardInterrupt:
+        sys.exit("Interrupted: the same command goes on from here")
+    warn(store.summary())
+
+
+if __name__ == "__main__":
+    main()
