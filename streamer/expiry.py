@@ -11,7 +11,10 @@ _SWEEPS_PER_IDLE_PERIOD = 16
 
 
 class Expiry:
-    """The stream's time is the median time of the latest few conversations, so one wild clock cannot move it."""
+    """The stream's time is the median time of the latest few conversations, so one wild clock cannot move it.
+
+    To go on from an earlier run, set `now` and `last_active`.
+    """
 
     def __init__(self, idle_seconds: float) -> None:
         self.idle_seconds = idle_seconds
@@ -22,6 +25,34 @@ class Expiry:
 
     def touch(self, times: Mapping[str, float | None]) -> None:
         """Note that these conversations were active, each at its latest message's time if it has one."""
+        known = [time for time in times.values() if time is not None]
+        if not known or max(known) - min(known) <= self.idle_seconds:
+            self._touch_together(times)
+            return
+        # Some of them may have idled out before the others began.
+        for key, time in times.items():
+            self._touch_together({key: time})
+
+    @property
+    def due(self) -> bool:
+        return self.now > self._next_sweep
+
+    def sweep(self, as_of: float | None = None) -> list[str]:
+        """The conversations to forget, now or as of an earlier time in the stream.
+
+        Most calls do no work, so one may outlive its limit by a sixteenth.
+        """
+        if not self.due:
+            return []
+        now = self.now if as_of is None else as_of
+        self._next_sweep = now + self.idle_seconds / _SWEEPS_PER_IDLE_PERIOD
+        cutoff = now - self.idle_seconds
+        expired = [key for key, time in self.last_active.items() if time < cutoff]
+        for key in expired:
+            del self.last_active[key]
+        return expired
+
+    def _touch_together(self, times: Mapping[str, float | None]) -> None:
         timed = ((key, time) for key, time in reversed(list(times.items())) if time is not None)
         latest = dict(islice(timed, _WITNESSES))
         older = ((key, time) for key, time in self._witnesses.items() if key not in latest)
@@ -32,14 +63,3 @@ class Expiry:
                 self.last_active = {key: max(time, self.now) for key, time in self.last_active.items()}
         now = self.now
         self.last_active.update({key: time if time and time > now else now for key, time in times.items()})
-
-    def sweep(self) -> list[str]:
-        """The conversations to forget. Most calls do no work, so one may outlive its limit by a sixteenth."""
-        if self.now <= self._next_sweep:
-            return []
-        self._next_sweep = self.now + self.idle_seconds / _SWEEPS_PER_IDLE_PERIOD
-        cutoff = self.now - self.idle_seconds
-        expired = [key for key, time in self.last_active.items() if time < cutoff]
-        for key in expired:
-            del self.last_active[key]
-        return expired
