@@ -13,6 +13,8 @@ from streamer.terminal import printable
 
 COMMANDS = (
     "annotate",
+    "run",
+    "replay",
     "train",
     "evaluate",
 )

@@ -1,0 +1,69 @@
+"""Annotate a Kafka topic, exactly once. More copies share its partitions."""
+
+import argparse
+import signal
+from contextlib import nullcontext
+
+from streamer.cli.brokers import add_broker_arguments, count
+from streamer.cli.mapping import add_mapping_arguments, mapping_from
+from streamer.cli.options import add_expiry_argument, add_model_argument, duration
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_broker_arguments(parser)
+    add = parser.add_argument
+    add("--input", required=True, metavar="T", help="the topic of chat events, as JSON or MessagePack")
+    add("--output", required=True, metavar="T", help="the topic for annotated events; created if missing")
+    add("--group", metavar="G", help="the consumer group (default: named after the input and output)")
+    add("--rejects", metavar="T", help="the topic for records that cannot be annotated (default: OUTPUT.rejects)")
+    add("--output-encoding", choices=("json", "msgpack"), default="json", help="(default: %(default)s)")
+    add_model_argument(parser)
+    add_expiry_argument(parser)
+    add_mapping_arguments(parser)
+
+    add = parser.add_argument_group("operating").add_argument
+    add("--metrics-port", type=count, metavar="P", help="serve /metrics, /healthz and /readyz on this port")
+    add("--metrics-host", default="127.0.0.1", metavar="H", help="the address for that (default: %(default)s)")
+    add("--log-level", choices=("info", "warning"), default="info", help="(default: %(default)s)")
+    add("--batch-size", type=count, default=20_000, metavar="N", help="most records a commit (default: %(default)s)")
+    add(
+        "--give-up-after",
+        type=duration,
+        default="5m",
+        metavar="TIME",
+        help="once started, exit if Kafka keeps failing for this long (default: %(default)s)",
+    )
+    add("--accept-gap", action="store_true", help="go on although records or state were lost, or offsets moved")
+    add("--accept-rejects", action="store_true", help="go on although a new group's first 100 records are rejected")
+
+
+def run(options: argparse.Namespace) -> int:
+    signals: list[int] = []
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda number, _: signals.append(number))
+
+    from streamer.kafka.batch import Dialect
+    from streamer.kafka.logs import log_as_json
+    from streamer.kafka.metrics import Metrics
+    from streamer.kafka.monitor import monitoring
+    from streamer.kafka.session import Plan
+    from streamer.kafka.settings import ClientSettings
+    from streamer.kafka.topics import Names
+    from streamer.kafka.wire import OUTPUTS
+    from streamer.kafka.worker import Worker
+    from streamer.models import load_model
+
+    plan = Plan(
+        ClientSettings(options.brokers, options.kafka_config),
+        Names.derive(options.input, options.output, options.group, options.rejects),
+        Dialect(OUTPUTS[options.output_encoding], mapping_from(options)),
+        idle_seconds=options.expire_after,
+        batch_size=options.batch_size,
+        accept_gap=options.accept_gap,
+        accept_rejects=options.accept_rejects,
+    )
+    log_as_json(options.log_level)
+    metrics = Metrics()
+    with monitoring(metrics, options.metrics_host, options.metrics_port) if options.metrics_port else nullcontext():
+        Worker(plan, load_model(options.model), metrics, options.give_up_after).run(stopping=lambda: bool(signals))
+    return 0

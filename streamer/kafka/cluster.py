@@ -1,0 +1,144 @@
+"""Questions and requests to the brokers about topics and groups."""
+
+import time
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from confluent_kafka import (
+    ConsumerGroupTopicPartitions,
+    IsolationLevel,
+    KafkaError,
+    KafkaException,
+    TopicCollection,
+    TopicPartition,
+)
+from confluent_kafka.admin import AdminClient, ConfigResource, OffsetSpec, ResourceType
+from confluent_kafka.cimpl import NewPartitions, NewTopic
+
+from streamer.errors import StreamerError
+from streamer.kafka.settings import ClientSettings
+
+REQUEST_SECONDS = 10
+BROKERS_DEFAULT = -1
+
+# A batch's header and a record's, at their longest.
+RECORD_OVERHEAD = 128
+
+
+class Unreachable(StreamerError):
+    """No broker answers."""
+
+
+class Topic(NamedTuple):
+    name: str
+    id: str
+    partitions: int
+    config: Mapping[str, str]
+
+    @property
+    def max_bytes(self) -> int:
+        return int(self.config["max.message.bytes"])
+
+    def too_small_for(self, size: int) -> str:
+        return f"at {size:,} bytes it is too large for {self.name}: raise that topic's max.message.bytes"
+
+
+class Cluster:
+    """Making one waits for a broker to answer, or raises an error that says why none did."""
+
+    def __init__(self, settings: ClientSettings) -> None:
+        self._errors: list[KafkaError] = []
+        self._admin = settings.client(AdminClient, {"error_cb": self._errors.append})
+        deadline = time.monotonic() + REQUEST_SECONDS
+        while not self._answers():
+            errors = [error for error in self._errors if error.code() != KafkaError._ALL_BROKERS_DOWN]
+            cause = settings.redact(errors[-1].str()) if errors else "no answer"
+            if errors and errors[-1].code() == KafkaError._AUTHENTICATION:
+                raise StreamerError(f"{settings.brokers} refused the credentials ({cause}): check the sasl.* settings")
+            if time.monotonic() > deadline:
+                raise Unreachable(
+                    f"cannot reach Kafka at {settings.brokers} ({cause}): check --brokers and security.protocol"
+                )
+
+    def _answers(self) -> bool:
+        try:
+            self._admin.list_topics(timeout=1)
+        except KafkaException:
+            self._admin.poll(0)
+            return False
+        return True
+
+    def topic_names(self) -> list[str]:
+        return list(self._admin.list_topics(timeout=REQUEST_SECONDS).topics)
+
+    def describe(self, name: str, partitions: int = 1) -> Topic:
+        """Waits for a topic to show with at least so many partitions, since news of a change takes time to spread."""
+        deadline = time.monotonic() + REQUEST_SECONDS
+        while True:
+            try:
+                topic = self._describe(name)
+                if topic.partitions >= partitions:
+                    return topic
+            except KafkaException as error:
+                if error.args[0].code() != KafkaError.UNKNOWN_TOPIC_OR_PART:
+                    raise
+            if time.monotonic() > deadline:
+                raise Unreachable(f"the brokers do not yet show topic {name} in full: check their health")
+            time.sleep(0.05)
+
+    def _describe(self, name: str) -> Topic:
+        found = self._admin.describe_topics(TopicCollection([name]), request_timeout=REQUEST_SECONDS)[name].result()
+        resource = ConfigResource(ResourceType.TOPIC, name)
+        entries = self._admin.describe_configs([resource], request_timeout=REQUEST_SECONDS)[resource].result()
+        config = {key: entry.value for key, entry in entries.items()}
+        return Topic(name, str(found.topic_id), len(found.partitions), config)
+
+    def create(self, name: str, partitions: int, config: Mapping[str, object]) -> None:
+        settings = {key: str(value) for key, value in config.items()}
+        topic = NewTopic(name, partitions, replication_factor=BROKERS_DEFAULT, config=settings)
+        try:
+            self._admin.create_topics([topic], request_timeout=REQUEST_SECONDS)[name].result()
+        except KafkaException as failure:
+            error = failure.args[0]
+            if error.code() < 0:  # The client's own errors, such as a timeout, are no refusal.
+                raise
+            if error.code() != KafkaError.TOPIC_ALREADY_EXISTS:
+                wanted = ", ".join(f"{key}={value}" for key, value in {"partitions": partitions, **settings}.items())
+                raise StreamerError(f"cannot create topic {name} ({error.str()}): create it with {wanted}") from None
+
+    def grow(self, name: str, partitions: int) -> None:
+        try:
+            request = [NewPartitions(name, partitions)]
+            self._admin.create_partitions(request, request_timeout=REQUEST_SECONDS)[name].result()
+        except KafkaException as failure:
+            error = failure.args[0]
+            if error.code() < 0:
+                raise
+            if error.code() != KafkaError.INVALID_PARTITIONS:  # Which means that another worker got there first.
+                raise StreamerError(
+                    f"cannot grow topic {name} ({error.str()}): give it {partitions} partitions"
+                ) from None
+
+    def first_offsets(self, topic: str, partitions: Iterable[int]) -> dict[int, int]:
+        return self._offsets(topic, partitions, OffsetSpec.earliest())  # type: ignore[no-untyped-call]
+
+    def high_watermarks(self, topic: str, partitions: Iterable[int]) -> dict[int, int]:
+        """The true ends. The last stable offset would hide what was committed behind an open transaction."""
+        return self._offsets(topic, partitions, OffsetSpec.latest())  # type: ignore[no-untyped-call]
+
+    def _offsets(self, topic: str, partitions: Iterable[int], which: OffsetSpec) -> dict[int, int]:
+        request = {TopicPartition(topic, partition): which for partition in partitions}
+        isolation = IsolationLevel.READ_UNCOMMITTED
+        answers = self._admin.list_offsets(request, isolation_level=isolation, request_timeout=REQUEST_SECONDS)
+        return {asked.partition: answer.result().offset for asked, answer in answers.items()}
+
+    def committed(self, group: str, topic: str) -> dict[int, int]:
+        """The group's offsets so far, without waiting for open transactions."""
+        request = [ConsumerGroupTopicPartitions(group)]
+        answer = self._admin.list_consumer_group_offsets(request, request_timeout=REQUEST_SECONDS)[group].result()
+        return {at.partition: at.offset for at in answer.topic_partitions or () if at.topic == topic and at.offset >= 0}
+
+    def delete_before(self, topic: str, offsets: Mapping[int, int]) -> None:
+        request = [TopicPartition(topic, partition, offset) for partition, offset in offsets.items()]
+        for answer in self._admin.delete_records(request, request_timeout=REQUEST_SECONDS).values():
+            answer.result()

@@ -1,0 +1,200 @@
+"""One spell of work, from joining the group until leaving it or failing. All that is in memory goes with it."""
+
+import logging
+import time
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
+from typing import Any, Self
+
+from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
+
+from streamer.annotator import Annotator
+from streamer.errors import StreamerError
+from streamer.kafka.batch import Batch, Dialect
+from streamer.kafka.cluster import REQUEST_SECONDS, Cluster
+from streamer.kafka.membership import Membership
+from streamer.kafka.metrics import Metrics
+from streamer.kafka.partition import Partition, Resumption
+from streamer.kafka.records import PRODUCER_DEFAULTS, size_limits, take
+from streamer.kafka.restore import Restorer
+from streamer.kafka.settings import ClientSettings
+from streamer.kafka.sweeper import Sweeper
+from streamer.kafka.topics import Names, Topics
+from streamer.kafka.transaction import commit
+
+log = logging.getLogger(__name__)
+
+OPENING_RECORDS = 100
+_OPENING_WAIT_SECONDS = 2
+_IDLE_SECONDS = 0.1
+_REPORT_SECONDS = 1
+_PURGE_SECONDS = 10
+_LOGGED_REJECTIONS = 10
+
+_CONSUMER = {
+    "isolation.level": "read_committed",
+    "enable.auto.commit": False,
+    "enable.partition.eof": True,
+    "auto.offset.reset": "error",
+    "partition.assignment.strategy": "cooperative-sticky",
+    "session.timeout.ms": 10_000,
+    "heartbeat.interval.ms": 1000,
+    "fetch.wait.max.ms": 100,
+    "fetch.queue.backoff.ms": 10,
+    "fetch.error.backoff.ms": 100,
+}
+# A dead worker's open transaction holds up subscribers for this long.
+_PRODUCER = PRODUCER_DEFAULTS | {"transaction.timeout.ms": 10_000}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What the operator asked for."""
+
+    settings: ClientSettings
+    names: Names
+    dialect: Dialect
+    idle_seconds: float
+    batch_size: int
+    accept_gap: bool
+    accept_rejects: bool
+
+
+class Session:
+    def __init__(
+        self, plan: Plan, cluster: Cluster, topics: Topics, annotator: Annotator, metrics: Metrics, worker_id: str
+    ) -> None:
+        self.has_worked = False
+        self._plan, self._cluster, self._topics = plan, cluster, topics
+        self._annotator, self._metrics = annotator, metrics
+        self._partitions: dict[int, Partition] = {}
+        self._resumption = Resumption(cluster, topics, plan.accept_gap)
+        self._sweeper = Sweeper(cluster, topics, plan.names.group, self._partitions)
+        self._next_report = self._next_purge = 0.0
+        self._purged: dict[int, int] = {}
+        self._errors: list[KafkaError] = []
+        is_new = not plan.accept_rejects and not cluster.committed(plan.names.group, topics.input.name)
+        self._opening_rejections: int | None = 0 if is_new else None  # None once the settings have proved right.
+
+        limits = size_limits(
+            *(topic.max_bytes for topic in (topics.output, topics.rejects, topics.rekey, topics.state))
+        )
+        identity = {"transactional.id": f"{plan.names.group}.{worker_id}", "error_cb": self._errors.append}
+        self._producer = plan.settings.client(Producer, _PRODUCER | limits | identity)
+        self._producer.init_transactions(3 * REQUEST_SECONDS)  # Also aborts what this worker's last session left open.
+        with ExitStack() as stack:
+            self._reader = self._consumer(stack)
+            restoring = self._consumer(stack, {"auto.offset.reset": "earliest"})
+            self._restorer = Restorer(restoring, cluster, topics.state.name, annotator, plan.idle_seconds)
+            self._membership = Membership(self._consumer(stack), topics.input.name, self._drop)
+            self._closing = stack.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._metrics.ready = False
+        self._metrics.report_assignment({}, 0)
+        self._partitions.clear()
+        self._producer.purge(blocking=False)
+        with suppress(KafkaException):
+            self._closing.close()
+
+    def step(self) -> None:
+        """Follow the group, restore a little, and commit one batch. After a `KafkaException`, memory is suspect."""
+        self._membership.poll()
+        restoring = self._restore()
+        self._metrics.ready = self._membership.joined and not restoring
+        batch = Batch(self._topics, self._partitions, self._annotator, self._plan.dialect)
+        records = take(self._reader, self._plan.batch_size, 0 if restoring else _IDLE_SECONDS)
+        started = time.perf_counter()
+        batch.add(records)
+        if self._opening_rejections is not None:
+            self._check_opening(batch, self._opening_rejections)
+        batch.finish(self._sweeper.expirable())
+        if batch.touched:
+            offsets = [offset for partition in batch.touched for offset in partition.offsets(self._topics)]
+            commit(self._producer, batch.records, offsets, self._membership.credentials)
+            self._metrics.count(batch, time.perf_counter() - started)
+            self.has_worked = True
+            for place, cause in batch.rejections[:_LOGGED_REJECTIONS]:
+                log.warning("rejected a record", extra={"place": place, "cause": cause})
+        self._keep_house()
+
+    def _consumer(self, stack: ExitStack, overrides: dict[str, Any] | None = None) -> Consumer:
+        identity = {"group.id": self._plan.names.group, "error_cb": self._errors.append}
+        return stack.enter_context(
+            closing(self._plan.settings.client(Consumer, _CONSUMER | identity | (overrides or {})))
+        )
+
+    def _restore(self) -> bool:
+        """Returns whether there is more to do."""
+        unclaimed, restorer = self._membership.unclaimed, self._restorer
+        if unclaimed and max(unclaimed) >= self._topics.input.partitions:
+            raise KafkaException(KafkaError(KafkaError._UNKNOWN_PARTITION, "the input topic has gained partitions"))
+        if unclaimed and (committed := self._membership.claim()):
+            restorer.begin(committed)
+        for number in restorer.advance(_IDLE_SECONDS / 10) if restorer.under_way else ():
+            restored = restorer.release(number)
+            partition = self._resumption.resume(restored.committed, restored.checkpoint, restored.expiry)
+            self._partitions[number] = partition
+            self._reader.incremental_assign(partition.offsets(self._topics))
+        return bool(unclaimed or restorer.under_way)
+
+    def _drop(self, number: int) -> None:
+        if partition := self._partitions.pop(number, None):
+            self._reader.incremental_unassign(partition.offsets(self._topics))
+            expiry = partition.expiry
+        elif number in self._restorer.under_way:
+            expiry = self._restorer.release(number).expiry
+        else:
+            return
+        for conversation_id in expiry.last_active:
+            self._annotator.forget(conversation_id)
+
+    def _check_opening(self, batch: Batch, earlier: int) -> None:
+        """Stop a new group that can read nothing. It waits a moment for more, so that a backlog stays uncommitted."""
+        deadline = time.monotonic() + _OPENING_WAIT_SECONDS
+        while batch.opening_rejections is None and 0 < len(batch.rejections) < OPENING_RECORDS - earlier:
+            if time.monotonic() > deadline:
+                break
+            batch.add(take(self._reader, self._plan.batch_size, _IDLE_SECONDS))
+        unbroken = batch.opening_rejections is None
+        count = earlier + (len(batch.rejections) if batch.opening_rejections is None else batch.opening_rejections)
+        if count >= OPENING_RECORDS:
+            place, cause = batch.rejections[0]
+            raise StreamerError(
+                f"the first {OPENING_RECORDS} records were all rejected ({place}: {cause}): check --input and --format,"
+                " and that values are plain JSON or MessagePack; or go on regardless with --accept-rejects"
+            )
+        self._opening_rejections = count if unbroken else None
+
+    def _keep_house(self) -> None:
+        if (now := time.monotonic()) < self._next_report:
+            return
+        self._next_report = now + _REPORT_SECONDS
+        lag = {at: self._lag(at) for partition in self._partitions.values() for at in partition.offsets(self._topics)}
+        self._metrics.report_assignment(lag, self._annotator.live_conversations)
+        self._producer.poll(0)
+        errors, self._errors[:] = self._errors[:], []
+        for cause in {self._plan.settings.redact(error.str()) for error in errors}:
+            log.warning("trouble with Kafka", extra={"cause": cause})
+        if any(error.code() == KafkaError._ALL_BROKERS_DOWN for error in errors):
+            self._cluster.topic_names()  # Ends the session if that is still so.
+        self.has_worked |= self._metrics.ready and all(behind == 0 for behind in lag.values())
+        if now >= self._next_purge:
+            self._next_purge = now + _PURGE_SECONDS
+            self._purge_rekeyed()
+
+    def _lag(self, at: TopicPartition) -> int | None:
+        end = self._reader.get_watermark_offsets(at, cached=True)[1]
+        return max(end - at.offset, 0) if end >= 0 else None
+
+    def _purge_rekeyed(self) -> None:
+        read = {number: home.rekey.offset for number, home in self._partitions.items() if home.rekey}
+        if due := {number: offset for number, offset in read.items() if offset > self._purged.get(number, 0)}:
+            try:
+                self._cluster.delete_before(self._topics.rekey.name, due)
+                self._purged |= due
+            except KafkaException as failure:
+                log.warning("cannot purge the re-key topic", extra={"cause": failure.args[0].str()})

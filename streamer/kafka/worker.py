@@ -1,0 +1,91 @@
+"""The worker's life: one session after another, until it is stopped or meets a fault that will not pass.
+
+There is one way to recover from any failure: forget everything, join the group again and restore from Kafka.
+"""
+
+import logging
+import time
+import uuid
+from collections.abc import Callable
+
+from confluent_kafka import KafkaError, KafkaException
+
+from streamer.annotator import Annotator
+from streamer.errors import StreamerError
+from streamer.kafka.cluster import Cluster, Unreachable
+from streamer.kafka.metrics import Metrics
+from streamer.kafka.session import Plan, Session
+from streamer.kafka.topics import prepare_topics
+from streamer.models.interface import Model
+
+log = logging.getLogger(__name__)
+
+_PAUSE_SECONDS = 0.5
+_FORBIDDEN = (
+    KafkaError.CLUSTER_AUTHORIZATION_FAILED,
+    KafkaError.GROUP_AUTHORIZATION_FAILED,
+    KafkaError.TOPIC_AUTHORIZATION_FAILED,
+    KafkaError.TRANSACTIONAL_ID_AUTHORIZATION_FAILED,
+)
+_MISCONFIGURED = (
+    KafkaError.INCONSISTENT_GROUP_PROTOCOL,
+    KafkaError.INVALID_SESSION_TIMEOUT,
+    KafkaError.INVALID_TRANSACTION_TIMEOUT,
+)
+
+
+class Worker:
+    def __init__(self, plan: Plan, model: Model, metrics: Metrics, patience_seconds: float) -> None:
+        self._plan, self._model, self._metrics, self._patience_seconds = plan, model, metrics, patience_seconds
+        self._id = uuid.uuid4().hex
+        self._has_started = False
+        self._failing_since: float | None = None
+
+    def run(self, stopping: Callable[[], bool]) -> None:
+        """Work until `stopping` says so, which is asked between batches. Raises `StreamerError`."""
+        while not stopping():
+            self._metrics.beat()
+            try:
+                self._run_session(stopping)
+            except (KafkaException, Unreachable) as failure:
+                self._weigh(failure)
+                time.sleep(_PAUSE_SECONDS)
+        log.info("stopped")
+
+    def _run_session(self, stopping: Callable[[], bool]) -> None:
+        cluster = Cluster(self._plan.settings)
+        topics = prepare_topics(cluster, self._plan.names)
+        if not self._has_started:
+            warm_up(self._model)
+            self._has_started = True
+            named = {role: getattr(topics, role).name for role in ("input", "output", "rejects", "rekey", "state")}
+            log.info("started", extra={"group": self._plan.names.group, **named, "model": self._model.name})
+        with Session(self._plan, cluster, topics, Annotator(self._model), self._metrics, self._id) as session:
+            while not stopping():
+                self._metrics.beat()
+                session.step()
+                if session.has_worked:
+                    self._failing_since = None
+
+    def _weigh(self, failure: KafkaException | Unreachable) -> None:
+        """Raise if the failure will not pass, or has not."""
+        if isinstance(failure, Unreachable):
+            if not self._has_started:
+                raise failure
+            code, cause = None, str(failure)
+        else:
+            code, cause = failure.args[0].code(), self._plan.settings.redact(failure.args[0].str())
+        if code in _FORBIDDEN:
+            raise StreamerError(f"Kafka denied a request ({cause}): grant this user the rights in docs/kafka.md")
+        if code in _MISCONFIGURED:
+            raise StreamerError(f"Kafka refused this worker ({cause}): check --group and the Kafka settings")
+        self._failing_since = self._failing_since or time.monotonic()
+        if (seconds := time.monotonic() - self._failing_since) > self._patience_seconds:
+            raise StreamerError(f"gave up after {seconds:.0f} s of failures, with nothing lost; the last: {cause}")
+        self._metrics.recoveries += 1
+        log.warning("starting again from what Kafka holds", extra={"cause": cause})
+
+
+def warm_up(model: Model) -> None:
+    """Have the model's code compiled and loaded before anything waits on it."""
+    Annotator(model).annotate({"conversation_id": "warm-up", "role": "customer", "text": "Hello"})

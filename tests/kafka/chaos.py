@@ -1,0 +1,179 @@
+"""Workers under seeded faults, checked against `streamer annotate`: python -m tests.kafka.chaos [FILE ...]
+
+The seed fixes the traffic and the faults' order. Where in the work each fault lands is up to the machine.
+"""
+
+import argparse
+import json
+import random
+import signal
+import sys
+import tempfile
+import time
+import zlib
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import cycle, islice
+from pathlib import Path
+
+from confluent_kafka import KafkaException
+
+from streamer.kafka.headers import PLACE
+from tests.broker import LocalBroker
+from tests.kafka import faulty
+from tests.kafka.rig import Rig, by_conversation, home_of, wait_for
+from tests.support import corpus_chats, parse_jsonl, streamer, write_jsonl
+from tests.traffic import interleave, read_chats
+
+PARTITIONS = 6
+SESSION_SECONDS, TRANSACTION_SECONDS = 3, 5
+FAULTS = (
+    *(f"kill {point}" for point in ("at random", *faulty.POINTS)),
+    *(f"freeze {point}" for point in ("at random", *faulty.POINTS)),
+    "join",
+    "leave",
+    "restart broker",
+)
+_NEVER_EXPIRE = ("--expire-after", "99999d")
+
+
+class Chaos:
+    def __init__(self, broker, rig, seed, flaw="none", workers=3):
+        self.broker, self.rig, self.flaw = broker, rig, flaw
+        self.random = random.Random(seed)
+        self.trap = rig.folder / "trap"
+        self.junk = 0
+        rig.create(partitions=PARTITIONS)
+        self.workers = []
+        for _ in range(workers):
+            self.join()
+
+    def run(self, events, faults, report=lambda line: None):
+        """Send the events while the faults strike, and count what differs from `streamer annotate`."""
+        size = -(-len(events) // (len(faults) + 1))
+        first, *shares = (events[start : start + size] for start in range(0, len(events), size))
+        self.send(first)
+        with ThreadPoolExecutor(1) as feeder:
+            for number, (fault, share) in enumerate(zip(faults, shares, strict=True), 1):
+                self.settle()
+                report(f"{number:3} {fault}")
+                self.strike(fault, lambda share=share: feeder.submit(self.send, share)).result()
+        self.settle()
+        return self.compare(events)
+
+    def send(self, events):
+        """Each conversation keeps to one route, so that its order is known: murmur2, CRC32, or no key."""
+        routed = [[] for _ in range(PARTITIONS)]
+        for event in events:
+            key = event["conversation_id"].encode()
+            route, crc32 = key[-1] % 4, zlib.crc32(key) % PARTITIONS
+            partition = home_of(event["conversation_id"], PARTITIONS) if route > 1 else crc32
+            routed[partition].append((key if route else None, json.dumps(event, ensure_ascii=False).encode()))
+        for partition, records in enumerate(routed):
+            self.rig.send_raw(*records, (None, b"junk"), partition=partition)
+            self.junk += 1
+
+    def strike(self, fault, feed):
+        action, _, point = fault.partition(" ")
+        number = signal.SIGKILL if action == "kill" else signal.SIGSTOP
+        delay, choice = self.random.uniform(0, 0.4), self.random.random()
+        frozen_seconds = self.random.uniform(SESSION_SECONDS + 1, TRANSACTION_SECONDS + 2)
+        if point in faulty.POINTS:
+            faulty.set_trap(self.trap, point, number)
+            feeding = feed()
+            target = wait_for(lambda: faulty.victim(self.trap, self.workers), "a worker to spring the trap")
+        else:
+            feeding = feed()
+            time.sleep(delay)
+            target = self.workers[int(choice * len(self.workers))]
+            if point == "at random":
+                target.process.send_signal(number)
+        if action == "freeze":
+            time.sleep(frozen_seconds)
+            target.process.send_signal(signal.SIGCONT)
+        elif action == "restart":
+            feeding.result()
+            self.broker.stop()
+            self.rig.drop_producer()
+            self.broker.start()
+        elif action == "join":
+            self.join()
+        else:
+            self.workers.remove(target)
+            target.kill() if action == "kill" else target.ready().stop()
+            if action == "kill" or len(self.workers) < 2:
+                self.join()
+        return feeding
+
+    def join(self):
+        worker = self.rig.start(
+            "--batch-size",
+            "100",
+            *_NEVER_EXPIRE,
+            program=faulty.program(self.trap, self.flaw),
+            session_timeout_ms=SESSION_SECONDS * 1000,
+            heartbeat_interval_ms=300,
+            transaction_timeout_ms=TRANSACTION_SECONDS * 1000,
+        )
+        self.workers.append(worker)
+
+    def settle(self):
+        """Wait until all that was sent has been committed, so that each fault meets workers at work."""
+
+        def settled():
+            assert all(worker.process.poll() is None for worker in self.workers), self.rig.logs()
+            with suppress(KafkaException):
+                return all(self.is_read(topic) for topic in (self.rig.input, self.rig.rekey))
+
+        wait_for(settled, "the workers to catch up", 240)
+
+    def is_read(self, topic):
+        ends = self.rig.cluster.high_watermarks(topic, range(PARTITIONS))
+        committed = self.rig.cluster.committed(self.rig.names.group, topic)
+        return all(committed.get(number, 0) >= end for number, end in ends.items())
+
+    def compare(self, events):
+        done = streamer("annotate", write_jsonl(self.rig.folder / "sent.jsonl", events), *_NEVER_EXPIRE)
+        assert done.returncode == 0, done.stderr
+        expected, seen = parse_jsonl(done.stdout), self.rig.annotated(0)
+        copies = Counter(event["serial"] for event in seen)
+        serials = ([event["serial"] for event in chat] for chat in by_conversation(seen).values())
+        places = [dict(record.headers)[PLACE] for record in self.rig.read(self.rig.rejects)]
+        return {
+            "lost": sum(event["serial"] not in copies for event in events),
+            "doubled": copies.total() - len(copies),
+            "conversations out of order": sum(chat != sorted(chat) for chat in serials),
+            "annotated differently": sum(event != expected[event["serial"]] for event in seen),
+            "rejects lost": self.junk - len(set(places)),
+            "rejects doubled": len(places) - len(set(places)),
+        }
+
+
+def traffic(chats, messages, seed):
+    events = islice(interleave(chats, min(messages // 30, 2000), seed), messages)
+    return [event | {"serial": serial} for serial, event in enumerate(events)]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", nargs="*", metavar="FILE", help="chats to copy (default: the project's corpus)")
+    parser.add_argument("--messages", type=int, default=200_000)
+    parser.add_argument("--faults", type=int, default=3 * len(FAULTS))
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--flaw", choices=faulty.FLAWS, default="none", help="turn a safeguard off, to see it fail")
+    options = parser.parse_args()
+    events = traffic(read_chats(options.files) or corpus_chats(200), options.messages, options.seed)
+    faults = list(islice(cycle(FAULTS), options.faults))
+    random.Random(options.seed).shuffle(faults)
+    with tempfile.TemporaryDirectory() as folder, LocalBroker() as broker, Rig(broker.address, Path(folder)) as rig:
+        harm = Chaos(broker, rig, options.seed, options.flaw).run(events, faults, lambda line: print(line, flush=True))
+        written = len(rig.read(rig.output, isolation="read_uncommitted"))
+    print(f"{len(events):,} messages, {len(faults)} faults; {written:,} records written, counting aborted ones")
+    for kind, count in harm.items():
+        print(f"{kind:28}{count:8,}")
+    return int(any(harm.values()))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

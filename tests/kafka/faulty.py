@@ -1,0 +1,99 @@
+"""`streamer` with a trap in its commit, and on request without a safeguard: python -m tests.kafka.faulty TRAP FLAW ...
+
+Writing "POINT SIGNAL" to the file TRAP makes the next worker that reaches that point send itself that signal.
+"""
+
+import os
+import signal
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from confluent_kafka import Producer
+
+from streamer.cli import main
+from streamer.kafka import restore, session
+from streamer.kafka.records import send
+
+POINTS = ("amid-records", "after-records", "after-offsets", "after-commit")
+FLAWS = ("none", "no-restore", "no-transactions")
+
+
+def program(trap, flaw="none"):
+    return [sys.executable, "-m", "tests.kafka.faulty", trap, flaw]
+
+
+def set_trap(trap, point, number):
+    trap.with_suffix(".new").write_text(f"{point} {number.name}")
+    trap.with_suffix(".new").rename(trap)
+
+
+def victim(trap, workers):
+    """The worker that sprang the trap, if one has. It is told only once."""
+    for worker in workers:
+        with suppress(FileNotFoundError):
+            trap.with_suffix(f".{worker.process.pid}").unlink()
+            return worker
+    return None
+
+
+def run(trap, flaw, arguments):
+    class Trapped(Producer):
+        def __init__(self, config):
+            if flaw == "no-transactions":
+                config = {name: value for name, value in config.items() if not name.startswith("transaction")}
+            super().__init__(config)
+            self.sent = 0
+
+        def reach(self, point):
+            with suppress(FileNotFoundError):
+                wanted, name = trap.read_text().split()
+                if wanted == point and self.sent:
+                    self.flush(10)
+                    trap.rename(trap.with_suffix(f".{os.getpid()}"))
+                    os.kill(os.getpid(), signal.Signals[name])
+
+        def init_transactions(self, timeout):
+            if flaw != "no-transactions":
+                super().init_transactions(timeout)
+
+        def begin_transaction(self):
+            self.sent = 0
+            super().begin_transaction()
+
+        def produce(self, topic, *record):
+            super().produce(topic, *record)
+            self.sent += topic.endswith("-out")
+            if self.sent == 1:
+                self.reach("amid-records")
+
+        def send_offsets_to_transaction(self, *arguments):
+            self.reach("after-records")
+            super().send_offsets_to_transaction(*arguments)
+            self.reach("after-offsets")
+
+        def commit_transaction(self, timeout):
+            super().commit_transaction(timeout)
+            self.reach("after-commit")
+
+    def commit_at_least_once(producer, records, offsets, credentials):
+        producer.sent = 0
+        send(producer, records)
+        producer.flush(10)
+        producer.reach("after-records")
+        credentials.__self__._consumer.commit(offsets=offsets, asynchronous=False)
+        producer.reach("after-offsets")
+        producer.reach("after-commit")
+
+    session.Producer = Trapped
+    if flaw == "no-transactions":
+        session.commit = commit_at_least_once
+    if flaw == "no-restore":
+        apply = restore.Restorer._apply
+        restore.Restorer._apply = lambda self, record, into: None if record.key() else apply(self, record, into)
+    # A flawed worker would notice that its state and offsets disagree, and stop before it could do harm.
+    return main([*arguments, *(["--accept-gap"] if flaw != "none" else [])])
+
+
+if __name__ == "__main__":
+    sys.exit(run(Path(sys.argv[1]), sys.argv[2], sys.argv[3:]))

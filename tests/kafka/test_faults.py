@@ -1,0 +1,77 @@
+"""Exactly-once while workers and brokers fail."""
+
+import signal
+
+import pytest
+from kafka import KafkaProducer
+
+from tests.kafka import faulty
+from tests.kafka.chaos import Chaos, traffic
+from tests.kafka.rig import Rig, message, wait_for
+from tests.support import corpus_chats
+
+
+def test_a_short_chaos_run_does_no_harm(own_broker, compiled, tmp_path):
+    faults = ["kill amid-records", "join", "freeze after-offsets", "restart broker", "kill after-commit", "leave"]
+    with own_broker() as broker, Rig(broker.address, tmp_path) as rig:
+        harm = Chaos(broker, rig, seed=1, workers=2).run(traffic(corpus_chats(), 7000, seed=1), faults)
+        assert not any(harm.values()), harm
+        assert len(rig.read(rig.output, isolation="read_uncommitted")) > 7000
+
+
+@pytest.mark.parametrize(("flaw", "harm"), [("no-restore", "annotated differently"), ("no-transactions", "doubled")])
+def test_the_chaos_check_fails_without_a_safeguard(rig, flaw, harm):
+    chaos = Chaos(None, rig, seed=1, flaw=flaw, workers=1)
+    assert chaos.run(traffic(corpus_chats(), 600, seed=1), ["kill after-records"])[harm] > 0
+
+
+def freeze_in_mid_transaction(rig, **settings):
+    trap = rig.folder / "trap"
+    rig.create()
+    rig.send(message("c"))
+    worker = rig.start(program=faulty.program(trap), **settings)
+    wait_for(rig.committed, "the first commit")
+    faulty.set_trap(trap, "after-records", signal.SIGSTOP)
+    rig.send(message("c"))
+    return wait_for(lambda: faulty.victim(trap, [worker]), "the worker to freeze")
+
+
+def test_a_replaced_worker_cannot_commit_the_transaction_it_still_has_open(rig):
+    zombie = freeze_in_mid_transaction(rig, session_timeout_ms=6000, transaction_timeout_ms=200_000)
+    successor = rig.start()
+    wait_for(lambda: successor.events("assigned"), "the group to go on")
+    zombie.process.send_signal(signal.SIGCONT)
+    wait_for(lambda: zombie.metric("streamer_recoveries_total"), "the zombie to find out")
+    rig.send(message("c"))
+    assert rig.positions(3) == {"c": [0, 1, 2]}
+
+
+def test_a_worker_whose_transaction_timed_out_neither_skips_nor_repeats_that_batch(rig):
+    worker = freeze_in_mid_transaction(rig, session_timeout_ms=120_000, transaction_timeout_ms=2000)
+    wait_for(lambda: rig.cluster.high_watermarks(rig.output, [0])[0] >= 4, "the broker's abort marker")
+    worker.process.send_signal(signal.SIGCONT)
+    rig.send(message("c"))
+    assert rig.positions(3) == {"c": [0, 1, 2]}
+    assert len(rig.read(rig.output, isolation="read_uncommitted")) > 3
+
+
+def test_state_committed_behind_anothers_open_transaction_is_restored(rig):
+    rig.create()
+    first = rig.start().ready()
+    other = KafkaProducer(bootstrap_servers=rig.address, transactional_id=rig.input, transaction_timeout_ms=200_000)
+    other.init_transactions()
+    other.begin_transaction()
+    other.send(rig.state, b"never committed", b"c").get()
+    rig.send(message("c"), message("c"))
+    rig.annotated(2)
+    first.stop()
+
+    rig.send(message("c"))
+    second = rig.start()
+    wait_for(lambda: second.events("assigned"), "the assignment")
+    with pytest.raises(AssertionError):
+        wait_for(lambda: second.get("/readyz")[0] != 503, seconds=1.5)
+    assert second.get("/healthz")[0] == 200
+    other.abort_transaction()
+    other.close()
+    assert rig.positions(3) == {"c": [0, 1, 2]}

@@ -1,0 +1,37 @@
+"""Any amount of interleaved chat traffic, made of copies of real conversations."""
+
+import json
+import random
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import Any
+
+from streamer.readers import read_files
+
+Event = dict[str, Any]
+
+
+def read_chats(files: Sequence[str]) -> list[list[Event]]:
+    chats: dict[str, list[Event]] = {}
+    for chunk in read_files(files, lambda _: None):
+        for event in map(json.loads, chunk.records):
+            chats.setdefault(event["conversation_id"], []).append(event)
+    return list(chats.values())
+
+
+def interleave(chats: Sequence[Sequence[Event]], at_once: int, seed: int) -> Iterator[Event]:
+    """Endless events from `at_once` conversations at a time, without their labels."""
+    generator, numbers = random.Random(seed), count()
+
+    def begin() -> Iterator[Event]:
+        name = f"chat-{next(numbers):08}"
+        for event in generator.choice(chats):
+            yield {field: value for field, value in event.items() if field != "labels"} | {"conversation_id": name}
+
+    live = [begin() for _ in range(at_once)]
+    while True:
+        index = generator.randrange(at_once)
+        if (event := next(live[index], None)) is None:
+            live[index] = begin()
+        else:
+            yield event
