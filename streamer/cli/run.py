@@ -24,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("operating").add_argument
     add("--metrics-port", type=count, metavar="P", help="serve /metrics, /healthz and /readyz on this port")
     add("--metrics-host", default="127.0.0.1", metavar="H", help="the address for that (default: %(default)s)")
-    add("--log-level", choices=("info", "warning"), default="info", help="(default: %(default)s)")
+    add("--log-level", choices=("debug", "info", "warning"), default="info", help="(default: %(default)s)")
     add("--batch-size", type=count, default=20_000, metavar="N", help="most records a commit (default: %(default)s)")
     add(
         "--give-up-after",

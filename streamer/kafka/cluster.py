@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from confluent_kafka import (
-    ConsumerGroupTopicPartitions,
+    Consumer,
     IsolationLevel,
     KafkaError,
     KafkaException,
@@ -47,6 +47,8 @@ class Cluster:
     """Making one waits for a broker to answer, or raises an error that says why none did."""
 
     def __init__(self, settings: ClientSettings) -> None:
+        self._settings = settings
+        self._onlookers: dict[str, Consumer] = {}
         self._errors: list[KafkaError] = []
         self._admin = settings.client(AdminClient, {"error_cb": self._errors.append})
         deadline = time.monotonic() + REQUEST_SECONDS
@@ -85,6 +87,14 @@ class Cluster:
             if time.monotonic() > deadline:
                 raise Unreachable(f"the brokers do not yet show topic {name} in full: check their health")
             time.sleep(0.05)
+
+    def has_changed(self, topic: Topic) -> bool:
+        """Whether it is known to have been deleted, made again or given more partitions."""
+        try:
+            now = self._describe(topic.name)
+        except KafkaException as failure:
+            return bool(failure.args[0].code() == KafkaError.UNKNOWN_TOPIC_OR_PART)
+        return now.id != topic.id or now.partitions > topic.partitions
 
     def _describe(self, name: str) -> Topic:
         found = self._admin.describe_topics(TopicCollection([name]), request_timeout=REQUEST_SECONDS)[name].result()
@@ -127,18 +137,30 @@ class Cluster:
         return self._offsets(topic, partitions, OffsetSpec.latest())  # type: ignore[no-untyped-call]
 
     def _offsets(self, topic: str, partitions: Iterable[int], which: OffsetSpec) -> dict[int, int]:
+        self._find_leaders(topic)
         request = {TopicPartition(topic, partition): which for partition in partitions}
         isolation = IsolationLevel.READ_UNCOMMITTED
         answers = self._admin.list_offsets(request, isolation_level=isolation, request_timeout=REQUEST_SECONDS)
         return {asked.partition: answer.result().offset for asked, answer in answers.items()}
 
-    def committed(self, group: str, topic: str) -> dict[int, int]:
-        """The group's offsets so far, without waiting for open transactions."""
-        request = [ConsumerGroupTopicPartitions(group)]
-        answer = self._admin.list_consumer_group_offsets(request, request_timeout=REQUEST_SECONDS)[group].result()
-        return {at.partition: at.offset for at in answer.topic_partitions or () if at.topic == topic and at.offset >= 0}
+    def committed(self, group: str, topic: str, partitions: int) -> dict[int, int]:
+        """The group's offsets so far, without waiting for open transactions.
+
+        Asked through a consumer: the admin client's call can hang or crash while the coordinator is moving.
+        """
+        if group not in self._onlookers:
+            config = {"group.id": group, "enable.auto.commit": False, "isolation.level": "read_uncommitted"}
+            self._onlookers[group] = self._settings.client(Consumer, config)
+        request = [TopicPartition(topic, number) for number in range(partitions)]
+        answer = self._onlookers[group].committed(request, timeout=REQUEST_SECONDS)
+        return {at.partition: at.offset for at in answer if at.offset >= 0}
 
     def delete_before(self, topic: str, offsets: Mapping[int, int]) -> None:
+        self._find_leaders(topic)
         request = [TopicPartition(topic, partition, offset) for partition, offset in offsets.items()]
         for answer in self._admin.delete_records(request, request_timeout=REQUEST_SECONDS).values():
             answer.result()
+
+    def _find_leaders(self, topic: str) -> None:
+        """Left to itself, the admin client goes on asking a partition's former leader."""
+        self._admin.list_topics(topic, timeout=REQUEST_SECONDS)

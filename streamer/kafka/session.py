@@ -28,10 +28,10 @@ OPENING_RECORDS = 100
 _OPENING_WAIT_SECONDS = 2
 _IDLE_SECONDS = 0.1
 _REPORT_SECONDS = 1
-_PURGE_SECONDS = 10
+_UPKEEP_SECONDS = 5
 _LOGGED_REJECTIONS = 10
 
-_CONSUMER = {
+CONSUMER_SETTINGS = {
     "isolation.level": "read_committed",
     "enable.auto.commit": False,
     "enable.partition.eof": True,
@@ -44,7 +44,7 @@ _CONSUMER = {
     "fetch.error.backoff.ms": 100,
 }
 # A dead worker's open transaction holds up subscribers for this long.
-_PRODUCER = PRODUCER_DEFAULTS | {"transaction.timeout.ms": 10_000}
+PRODUCER_SETTINGS = PRODUCER_DEFAULTS | {"transaction.timeout.ms": 10_000}
 
 
 @dataclass(frozen=True)
@@ -70,21 +70,29 @@ class Session:
         self._partitions: dict[int, Partition] = {}
         self._resumption = Resumption(cluster, topics, plan.accept_gap)
         self._sweeper = Sweeper(cluster, topics, plan.names.group, self._partitions)
-        self._next_report = self._next_purge = 0.0
+        self._next_report = self._next_upkeep = 0.0
         self._purged: dict[int, int] = {}
         self._errors: list[KafkaError] = []
-        is_new = not plan.accept_rejects and not cluster.committed(plan.names.group, topics.input.name)
+        committed = cluster.committed(plan.names.group, topics.input.name, topics.input.partitions)
+        is_new = not committed and not plan.accept_rejects
         self._opening_rejections: int | None = 0 if is_new else None  # None once the settings have proved right.
 
         limits = size_limits(
             *(topic.max_bytes for topic in (topics.output, topics.rejects, topics.rekey, topics.state))
         )
         identity = {"transactional.id": f"{plan.names.group}.{worker_id}", "error_cb": self._errors.append}
-        self._producer = plan.settings.client(Producer, _PRODUCER | limits | identity)
+        self._producer = plan.settings.client(Producer, PRODUCER_SETTINGS | limits | identity)
         self._producer.init_transactions(3 * REQUEST_SECONDS)  # Also aborts what this worker's last session left open.
         with ExitStack() as stack:
             self._reader = self._consumer(stack)
             restoring = self._consumer(stack, {"auto.offset.reset": "earliest"})
+            # Or each would look for its partitions' leaders only on a one-second timer.
+            for consumer, topic in (
+                (restoring, topics.state),
+                (self._reader, topics.input),
+                (self._reader, topics.rekey),
+            ):
+                consumer.list_topics(topic.name, REQUEST_SECONDS)
             self._restorer = Restorer(restoring, cluster, topics.state.name, annotator, plan.idle_seconds)
             self._membership = Membership(self._consumer(stack), topics.input.name, self._drop)
             self._closing = stack.pop_all()
@@ -124,14 +132,14 @@ class Session:
     def _consumer(self, stack: ExitStack, overrides: dict[str, Any] | None = None) -> Consumer:
         identity = {"group.id": self._plan.names.group, "error_cb": self._errors.append}
         return stack.enter_context(
-            closing(self._plan.settings.client(Consumer, _CONSUMER | identity | (overrides or {})))
+            closing(self._plan.settings.client(Consumer, CONSUMER_SETTINGS | identity | (overrides or {})))
         )
 
     def _restore(self) -> bool:
         """Returns whether there is more to do."""
         unclaimed, restorer = self._membership.unclaimed, self._restorer
         if unclaimed and max(unclaimed) >= self._topics.input.partitions:
-            raise KafkaException(KafkaError(KafkaError._UNKNOWN_PARTITION, "the input topic has gained partitions"))
+            raise _input_changed()
         if unclaimed and (committed := self._membership.claim()):
             restorer.begin(committed)
         for number in restorer.advance(_IDLE_SECONDS / 10) if restorer.under_way else ():
@@ -182,8 +190,10 @@ class Session:
         if any(error.code() == KafkaError._ALL_BROKERS_DOWN for error in errors):
             self._cluster.topic_names()  # Ends the session if that is still so.
         self.has_worked |= self._metrics.ready and all(behind == 0 for behind in lag.values())
-        if now >= self._next_purge:
-            self._next_purge = now + _PURGE_SECONDS
+        if now >= self._next_upkeep:
+            self._next_upkeep = now + _UPKEEP_SECONDS
+            if self._cluster.has_changed(self._topics.input):
+                raise _input_changed()
             self._purge_rekeyed()
 
     def _lag(self, at: TopicPartition) -> int | None:
@@ -198,3 +208,7 @@ class Session:
                 self._purged |= due
             except KafkaException as failure:
                 log.warning("cannot purge the re-key topic", extra={"cause": failure.args[0].str()})
+
+
+def _input_changed() -> KafkaException:
+    return KafkaException(KafkaError(KafkaError._UNKNOWN_PARTITION, "the input topic has changed"))

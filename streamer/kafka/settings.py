@@ -1,5 +1,6 @@
 """The librdkafka settings that users give, and those that exactly-once depends on."""
 
+import logging
 import os
 import re
 from collections.abc import Callable, Mapping
@@ -13,6 +14,8 @@ from streamer.errors import StreamerError
 ENVIRONMENT_PREFIX = "STREAMER_KAFKA_"
 
 Client = TypeVar("Client")
+
+_log = logging.getLogger("streamer.librdkafka")
 
 _SECRET = re.compile(r"password|passphrase|secret|token$|\.pem$|\.config$|user\.info")
 _LINE = re.compile(r"([a-z][a-z0-9._]*)\s*=(.*)")
@@ -55,7 +58,7 @@ class ClientSettings:
 
     def client(self, kind: Callable[[dict[str, Any]], Client], defaults: Mapping[str, Any]) -> Client:
         """A librdkafka client with these `defaults`, which the user's settings override."""
-        quiet = {} if "debug" in self._given else {"log_level": 0}
+        quiet = {"logger": _log} | ({} if "debug" in self._given else {"log_level": 0})
         try:
             return kind({**_DEFAULTS, **quiet, **defaults, **self._given, "bootstrap.servers": self.brokers})
         except KafkaException as error:

@@ -7,6 +7,8 @@ of another. So where records are re-keyed, a sweep waits until all that was writ
 import time
 from collections.abc import Iterator, Mapping
 
+from confluent_kafka import KafkaException
+
 from streamer.kafka.cluster import Cluster
 from streamer.kafka.partition import Partition
 from streamer.kafka.topics import Topics
@@ -30,8 +32,11 @@ class Sweeper:
             self._backlog = self._outlast_backlog()
         if self._waiting and time.monotonic() >= self._next_check:
             self._next_check = time.monotonic() + _CHECK_SECONDS
-            if not next(self._backlog, False):
-                ready |= {partition: self._waiting[partition] for partition in self._still_ours()}
+            try:
+                if not next(self._backlog, False):
+                    ready |= {partition: self._waiting[partition] for partition in self._still_ours()}
+                    self._waiting = {}
+            except KafkaException:  # No reason to give up the session: these sweeps stay due.
                 self._waiting = {}
         return ready
 
@@ -40,11 +45,14 @@ class Sweeper:
         cluster, source, rekey = self._cluster, self._topics.input, self._topics.rekey
         firsts = cluster.first_offsets(source.name, range(source.partitions))
         ends = cluster.high_watermarks(source.name, firsts)
-        while any(at < ends.get(n, 0) for n, at in (firsts | cluster.committed(self._group, source.name)).items()):
+        while any(at < ends.get(n, 0) for n, at in (firsts | self._committed()).items()):
             yield True
         ends = cluster.high_watermarks(rekey.name, range(self._topics.homes))
         while any(home.rekey and home.rekey.offset < ends[home.number] for home in self._still_ours()):
             yield True
+
+    def _committed(self) -> dict[int, int]:
+        return self._cluster.committed(self._group, self._topics.input.name, self._topics.input.partitions)
 
     def _still_ours(self) -> list[Partition]:
         return [partition for partition in self._waiting if self._partitions.get(partition.number) is partition]

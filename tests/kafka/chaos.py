@@ -130,7 +130,7 @@ class Chaos:
 
     def is_read(self, topic):
         ends = self.rig.cluster.high_watermarks(topic, range(PARTITIONS))
-        committed = self.rig.cluster.committed(self.rig.names.group, topic)
+        committed = self.rig.committed(topic)
         return all(committed.get(number, 0) >= end for number, end in ends.items())
 
     def compare(self, events):

@@ -102,7 +102,7 @@ class Worker:
         """The one line with which it stops."""
         status = self.process.wait(PATIENCE_SECONDS)
         lines = [line for line in self.log.read_text().splitlines() if not line.startswith("{")]
-        assert (status, len(lines)) == (2, 1), self.log.read_text()
+        assert (status, len(lines)) == (2, 1), (status, self.log.read_text())
         return lines[0]
 
 
@@ -218,8 +218,9 @@ class Rig:
         latest = {record.key: record.value for record in self.read(self.state)}
         return {key.decode(): value for key, value in latest.items() if key and value is not None}
 
-    def committed(self):
-        return self.cluster.committed(self.names.group, self.input)
+    def committed(self, topic=None):
+        topic = topic or self.input
+        return self.cluster.committed(self.names.group, topic, self.cluster.describe(topic).partitions)
 
     def logs(self):
         return "\n".join(worker.log.read_text()[-2000:] for worker in self.workers)
