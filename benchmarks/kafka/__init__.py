@@ -1,0 +1,1 @@
+"""The Kafka worker beside other programs, on one real broker."""

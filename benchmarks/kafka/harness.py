@@ -1,0 +1,87 @@
+"""What the Kafka benchmarks share."""
+
+import argparse
+import subprocess
+import sys
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+from confluent_kafka import Producer
+
+from streamer.kafka.cluster import Cluster
+from streamer.kafka.records import BY_KEY, NOW, PRODUCER_DEFAULTS, send
+from streamer.kafka.settings import ClientSettings
+from streamer.kafka.topics import Names
+from tests.broker import LocalBroker
+from tests.traffic import Event, read_chats
+
+PARTITIONS = 4
+HERE = Path(__file__).parent
+
+
+class Bench:
+    def __init__(self, address: str) -> None:
+        self.address = address
+        self.settings = ClientSettings(address)
+        self.cluster = Cluster(self.settings)
+        self.producer = self.settings.client(Producer, PRODUCER_DEFAULTS)
+
+    def new_topic(self) -> str:
+        name = uuid.uuid4().hex[:12]
+        self.cluster.create(name, PARTITIONS, {})
+        self.cluster.describe(name, PARTITIONS)
+        return name
+
+    def new_pipeline(self, source: str | None = None) -> Names:
+        return Names.derive(source or self.new_topic(), self.new_topic(), uuid.uuid4().hex[:12])
+
+    def publish(self, topic: str, events: Iterable[Event]) -> None:
+        for event in events:
+            value, key = msgspec.json.encode(event), event["conversation_id"].encode()
+            send(self.producer, [(topic, value, key, BY_KEY, None, None, NOW, None)])
+            self.producer.poll(0)
+        self.producer.flush()
+
+    def progress(self, names: Names) -> int:
+        return sum(self.cluster.committed(names.group, names.input, PARTITIONS).values())
+
+    def arguments(self, names: Names) -> list[str]:
+        """For the programs that the worker is compared with."""
+        return [self.address, names.input, names.output, names.group]
+
+    def worker(self, names: Names, log_level: str = "warning") -> list[str]:
+        topics = ["--input", names.input, "--output", names.output, "--group", names.group]
+        return [sys.executable, "-m", "streamer", "run", "--brokers", self.address, *topics, "--log-level", log_level]
+
+
+@contextmanager
+def new_bench() -> Iterator[Bench]:
+    with LocalBroker(jvm=("-Xms1g", "-Xmx1g", "-XX:+UseParallelGC")) as broker:
+        yield Bench(broker.address)
+
+
+@contextmanager
+def running(command: list[str], stderr: int | None = None) -> Iterator[subprocess.Popen[bytes]]:
+    with subprocess.Popen(command, stderr=stderr) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def check_running(process: subprocess.Popen[bytes]) -> None:
+    if process.poll() is not None:
+        raise RuntimeError(f"{process.args!r} exited with status {process.returncode}")
+
+
+def parser_for(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("shared", type=Path, help="the folder that holds corpora/measure/")
+    return parser
+
+
+def service_chats(shared: Path) -> list[list[Event]]:
+    return read_chats([str(shared / f"corpora/measure/{language}-service.jsonl.gz") for language in ("zh", "en")])
