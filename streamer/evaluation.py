@@ -1,8 +1,9 @@
 """Scores for a model on labelled chats, beside simple rules. Predictions come from the annotator that serves."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from statistics import fmean
+from typing import NamedTuple
 
 import msgspec
 
@@ -11,6 +12,7 @@ from streamer.annotator import Annotator
 from streamer.events import AGENT, BOT, SYSTEM
 from streamer.labels import Chat, Example, has_waiting_labels
 from streamer.models.interface import Model
+from streamer.waiting import waits
 
 THRESHOLDS = (0.5, 0.7, 0.8, 0.9)
 _CALIBRATION_BINS = 10
@@ -55,10 +57,15 @@ class ActScores(msgspec.Struct):
 
 
 class OpenScores(msgspec.Struct):
-    """`open` after each agent message. The rule settles everything at any agent message, so it lists nothing then."""
+    """`open` beside the rule that questions and requests wait until any agent message settles them all.
+
+    Just after an agent message that rule lists nothing and scores 0, so both are also scored after every message.
+    """
 
     model: Retrieval
     any_reply_rule: Retrieval
+    model_throughout: Retrieval
+    any_reply_rule_throughout: Retrieval
 
 
 class Report(msgspec.Struct):
@@ -68,6 +75,15 @@ class Report(msgspec.Struct):
     links: LinkScores | None
     acts: ActScores | None
     open: OpenScores | None
+
+
+class _Moment(NamedTuple):
+    """What is open after one message."""
+
+    is_reply: bool
+    true: set[int]
+    by_model: set[int]
+    by_rule: set[int]
 
 
 def predict(model: Model, chats: Sequence[Chat]) -> list[list[Annotation]]:
@@ -170,17 +186,26 @@ def _score_acts(pairs: Sequence[tuple[Example, Annotation]]) -> ActScores | None
 
 
 def _score_open(chats: Sequence[Chat], predictions: Sequence[Sequence[Annotation]]) -> OpenScores | None:
-    model: Counter[str] = Counter()
-    rule: Counter[str] = Counter()
+    moments = []
     for chat, annotations in zip(chats, predictions, strict=True):
         if not has_waiting_labels(chat):
             continue
         true: set[int] = set()
-        since_reply: set[int] = set()
+        by_rule: set[int] = set()
         for position, (example, annotation) in enumerate(zip(chat, annotations, strict=True)):
             for label in example.labels:
                 true = true - set(label.settles or ()) | ({position} if label.waits else set())
-            if example.event.role in (AGENT, BOT):
-                for counts, said in (model, set(annotation.open)), (rule, since_reply):
-                    counts.update(right=len(said & true), said=len(said), true=len(true))
-    return OpenScores(retrieval(**model), retrieval(**rule)) if model else None
+            is_reply = example.event.role in (AGENT, BOT)
+            asked = {position} if waits(annotation.act, example.event.role) else set()
+            by_rule = set() if is_reply else by_rule | asked
+            moments.append(_Moment(is_reply, true, set(annotation.open), by_rule))
+    replies = [moment for moment in moments if moment.is_reply]
+    return OpenScores(*_compare(replies), *_compare(moments)) if moments else None
+
+
+def _compare(moments: Sequence[_Moment]) -> list[Retrieval]:
+    truths = [moment.true for moment in moments]
+    return [
+        retrieval(sum(map(len, map(set.intersection, truths, said))), sum(map(len, said)), sum(map(len, truths)))
+        for said in ([moment.by_model for moment in moments], [moment.by_rule for moment in moments])
+    ]

@@ -18,12 +18,16 @@ _LABEL_LINE = re.compile(rf"(?P<position>\d+) {LABEL}")
 _WAITING_MARK = re.compile(r"(?P<position>\d+)(?P<waits>w)?(?:s(?P<settles>\d+(?:,\d+)*))?")
 
 
+def read_records(path: Path) -> Iterator[Record]:
+    with gzip.open(path) as file:
+        yield from map(json.loads, file)
+
+
 def read_conversations(corpora: Path, name: str) -> dict[str, list[Record]]:
     """A corpus such as train/en-abcd, by conversation."""
     conversations: dict[str, list[Record]] = {}
-    with gzip.open(corpora / f"{name}.jsonl.gz") as file:
-        for record in map(json.loads, file):
-            conversations.setdefault(record["conversation_id"], []).append(record)
+    for record in read_records(corpora / f"{name}.jsonl.gz"):
+        conversations.setdefault(record["conversation_id"], []).append(record)
     return conversations
 
 

@@ -21,7 +21,13 @@ from streamer.models.file import ModelFile
 
 FROM_NOTHING = Schedule()
 ADAPTING = Schedule(
-    epochs=8, rate=0.0005, embedding_rate=0.015, embedding_caution=1e-2, ngram_dropout=0.15, min_count=1
+    epochs=10,
+    rate=0.001,
+    embedding_rate=0.012,
+    embedding_caution=1e-2,
+    ngram_dropout=0.15,
+    rarity_dropout=5e-6,
+    min_count=1,
 )
 
 NO_START = "none"

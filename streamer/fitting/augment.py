@@ -1,6 +1,7 @@
 """Variants of a chat as other people would have typed it and other platforms would have logged it."""
 
 import re
+from itertools import groupby
 from random import Random
 
 from msgspec.structs import replace
@@ -12,7 +13,7 @@ from streamer.labels import Chat, Example, Label
 _PUNCTUATION = re.compile(r"[,.!?~，。！？、～]+(?= |$)|[，。！？、]+")
 _ENDS_IN_WORD = re.compile(r"\w$")
 
-RATES = {"merge": 0.15, "punctuation": 0.2, "roles": 0.1, "times": 0.6}
+RATES = {"merge": 0.15, "punctuation": 0.2, "roles": 0.1, "crowd": 0.05}
 
 
 def augment(chat: Chat, random: Random) -> Chat:
@@ -22,14 +23,19 @@ def augment(chat: Chat, random: Random) -> Chat:
         chat = [_changed(example, text=_unpunctuated(example.event.text)) for example in chat]
     if random.random() < RATES["roles"]:
         chat = [example if example.event.role == SYSTEM else _changed(example, role=None) for example in chat]
-    if chat[0].event.timestamp is not None:
-        pace = None if random.random() < RATES["times"] else 10 ** random.uniform(-1, 1)
-        chat = [_changed(e, timestamp=pace and e.event.timestamp and e.event.timestamp * pace) for e in chat]
+    if random.random() < RATES["crowd"]:
+        chat = shared_out(chat, random)
     return chat
 
 
 def _changed(example: Example, **fields: object) -> Example:
     return Example(replace(example.event, **fields), example.labels)
+
+
+def shared_out(chat: Chat, random: Random) -> Chat:
+    """A group chat without roles, in which each side's turns are taken by one of several people."""
+    turns = ((f"{speaker}{random.choice('aab')}", turn) for speaker, turn in groupby(chat, lambda e: e.event.speaker))
+    return [e if e.event.role == SYSTEM else _changed(e, speaker=name, role=None) for name, turn in turns for e in turn]
 
 
 def _unpunctuated(text: str) -> str:

@@ -23,7 +23,7 @@ def headline(report: Report) -> dict[str, tuple[float, str]]:
     if acts := report.acts:
         scores["Act accuracy"] = acts.accuracy, f"{acts.majority_act_rule:.3f} always {acts.majority_act}"
         scores["Act macro-F1"] = acts.macro_f1, ""
-    if waiting := report.open:
+    if (waiting := report.open) and waiting.model.support:
         scores["Open items F1"] = waiting.model.f1, f"{waiting.any_reply_rule.f1:.3f} any reply settles all"
     return scores
 

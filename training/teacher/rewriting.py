@@ -22,7 +22,7 @@ _TAG = re.compile(r"[\[\]#<>@]")
 
 
 def reshuffled(chats: Sequence[Chat], random: Random) -> list[Chat]:
-    formulas = defaultdict(list)
+    formulas: defaultdict[tuple[str, str | None], Chat] = defaultdict(list)
     for chat in chats:
         for event in chat:
             if (act := _act(event)) in _FORMULAIC:

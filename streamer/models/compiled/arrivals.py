@@ -1,6 +1,5 @@
 """Messages in the form that kernels read: one record each, and their text as code points."""
 
-import math
 import struct
 from collections.abc import Iterable, Sequence
 
@@ -18,7 +17,6 @@ _FIELDS = {
     "position": "q",
     "parent": "q",
     "speaker": "q",
-    "time": "d",
     "name_length": "i",
     "text_length": "i",
     "unclipped_length": "i",  # 0 when the text was not clipped.
@@ -39,7 +37,7 @@ def to_arrays(arrivals: Iterable[Arrival], codes: dict[str, int]) -> tuple[Array
     records, texts = [], []
     for arrival in arrivals:
         message = arrival.message
-        text, speaker, time = message.text, message.speaker, message.time
+        text, speaker = message.text, message.speaker
         name_length = unclipped_length = 0
         if speaker != message.role:
             texts.append(speaker)
@@ -50,7 +48,7 @@ def to_arrays(arrivals: Iterable[Arrival], codes: dict[str, int]) -> tuple[Array
             unclipped_length = len(arrival.text)
         records.append(
             _pack(
-                arrival.slot, message.position, message.parent, hash(speaker), math.nan if time is None else time,
+                arrival.slot, message.position, message.parent, hash(speaker),
                 name_length, len(text), unclipped_length, codes.get(message.act, NO_ACT), ROLE_CODES[message.role],
                 message.waiting,
             )

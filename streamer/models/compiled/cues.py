@@ -1,6 +1,7 @@
 """Discrete facts about a message's place in its conversation. Each value of each fact has a learned vector.
 
 Facts that matter together share one cue, as the digits of one number. Acts and parents here are predicted ones.
+Time gaps are left out: they did not help on real chats.
 """
 
 import numpy as np
@@ -42,7 +43,6 @@ _SINCE = _rows(4 * 4 * 2)
 _ANCESTRY = _rows(2 * 2 * 2 * 3 * 2)
 _OVERLAP = _rows(6 * 5 * 2)
 _MENTION = _rows(3 * 3 * 2 * 2 * 2)
-_GAP = _rows(_STEPS * 2)
 PAIR_CUES = len(_sizes) - CONTEXT_CUES
 CUE_ROWS = sum(_sizes)
 
@@ -53,14 +53,6 @@ _STEP_OF = np.searchsorted([1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 16, 22, 32, 48, 72], 
 @kernel
 def _step(count: int) -> int:
     return signed(_STEP_OF[min(count, len(_STEP_OF) - 1)])
-
-
-@kernel
-def _gap(message: Record, earlier: Record) -> int:
-    seconds = message.time - earlier.time
-    if not seconds >= 0:
-        return 0
-    return signed(1 + (seconds >= 20) + (seconds >= 100) + (seconds >= 200) + (seconds >= 500) + (seconds >= 1500))
 
 
 @kernel
@@ -130,7 +122,6 @@ def find_pair_cues(notes: Array, earlier: int, window: int, cues: Array) -> None
         row[7] = _ANCESTRY + ancestry * 2 + same
         row[8] = _OVERLAP + (shared_words * 5 + shared_phrases) * 2 + same
         row[9] = _MENTION + mentions * 2 + same
-        row[10] = _GAP + _gap(message, candidate) * 2 + same
         own_since += same
 
 

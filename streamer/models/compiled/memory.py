@@ -22,7 +22,6 @@ NOTE = record(
     position="i8",
     parent="i8",
     speaker="i8",
-    time="f8",
     name="u4",  # The keys of the speaker's name (0 without one), the text's first token and the whole text.
     first_token="u4",
     whole_text="u4",
@@ -41,7 +40,7 @@ def notes_needed(window: int) -> int:
 @kernel
 def describe(lexicon: Lexicon, arrival: Record, codes: Array, tokens: Record, ngrams: Record, note: Record) -> None:
     """Fill a note with all that needs no weights. `codes` holds the speaker's name, then the clipped text."""
-    note.position, note.speaker, note.time, note.role = arrival.position, arrival.speaker, arrival.time, arrival.role
+    note.position, note.speaker, note.role = arrival.position, arrival.speaker, arrival.role
     note.parent, note.act, note.waiting = arrival.parent, arrival.act, arrival.waiting
     note.name = 0
     if arrival.name_length:

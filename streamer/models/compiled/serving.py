@@ -30,6 +30,9 @@ unpack_decisions = struct.Struct("".join(_FIELDS.values())).iter_unpack
 
 _CUSTOMER = ROLE_CODES["customer"]
 
+# Losing sight of a waiting customer costs more than showing one too long.
+_WAITS_ABOVE, _SETTLES_ABOVE = 0.4, 0.6
+
 # Confidence falls towards chance as the share of known words falls from the first figure to the second.
 _FAMILIAR, _FOREIGN = 0.7, 0.3
 _TRUST_IN_FOREIGN = 0.25
@@ -52,11 +55,11 @@ def adopt(settings: Record, trace: Record, notes: Array, earlier: int, decision:
     decision.parent_confidence = _confidence(trace.links[choice], earlier + 1, message.familiarity)
     if message.parent == UNDECIDED:
         message.parent = decision.parent
-    decision.waits = message.waiting = can_wait(message) and trace.waits > 0.5
+    decision.waits = message.waiting = can_wait(message) and trace.waits > _WAITS_ABOVE
     settled = bit = 0
     for at in range(earlier, 0, -1):
         if notes[at].waiting:
-            notes[at].waiting = trace.settles[at] <= 0.5
+            notes[at].waiting = trace.settles[at] <= _SETTLES_ABOVE
             settled |= (not notes[at].waiting) << bit
             bit += 1
     decision.settled = settled

@@ -1,0 +1,1 @@
+"""The default model: its recipe (`build`) and the measurements in its model card."""

@@ -1,0 +1,48 @@
+"""The trainer on two public benchmarks, as `streamer train --from none` runs it, without look-ahead."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+from streamer.annotation import Annotation
+from streamer.evaluation import evaluate, paired, predict, retrieval
+from streamer.fitting.adapting import NO_START, choose_start, schedule_for, train
+from streamer.labels import Chat, chats_from
+from streamer.models import model_from
+from streamer.models.interface import Model
+from training.default.measure import print_table, short
+from training.public_labels import read_records
+
+
+def link_f1(chats: Sequence[Chat], predictions: Sequence[Sequence[Annotation]]) -> float:
+    """Kummerfeld et al.'s measure over the edges of the reply graph. A message without a parent links to itself."""
+    right = said = true = 0
+    for example, annotation in paired(chats, predictions):
+        if example.labels and (parents := example.labels[0].parents) is not None:
+            right += annotation.parent in parents if parents else annotation.parent is None
+            said, true = said + 1, true + (len(parents) or 1)
+    return retrieval(right, said, true).f1
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", type=Path)
+    corpora = parser.parse_args().corpora
+
+    def read(name: str) -> list[Chat]:
+        return chats_from(read_records(corpora / f"{name}.jsonl.gz"))
+
+    def trained(name: str, window: int | None) -> Model:
+        start = choose_start(chats := read(name), NO_START, window, seed=0)
+        return model_from(train(start, chats, schedule_for(start)).model)
+
+    links, acts = trained("train/irc-ubuntu", 100), trained("measure/swda-train", None)
+    rows = []
+    for split in "dev", "test":
+        channel, talk = read(f"measure/irc-ubuntu-{split}"), evaluate(acts, read(f"measure/swda-{split}")).acts
+        rows.append([split, short(link_f1(channel, predict(links, channel))), short(talk.accuracy if talk else None)])
+    print_table(["", "irc-ubuntu link F1", "SwDA act accuracy"], rows)
+
+
+if __name__ == "__main__":
+    main()
