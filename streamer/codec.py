@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Callable
+from itertools import accumulate
 from typing import Any, TypeVar
 
 import msgspec
@@ -12,6 +13,11 @@ from streamer.errors import InvalidEvent
 from streamer.events import Event, check_event, mend_surrogates
 
 MAX_RECORD_BYTES = 8 * 2**20
+MAX_NESTING = 256
+TOO_DEEP = f"the record is nested too deeply, past the limit of {MAX_NESTING} levels: flatten it"
+_ALWAYS_WITHIN_LIMITS = 2 * MAX_NESTING  # Bytes: each level takes two.
+_DEPTH_STEPS = dict(zip(b"[{]}", (1, 1, -1, -1), strict=True))
+_NOT_BRACKETS = bytes(byte for byte in range(256) if byte not in _DEPTH_STEPS)
 
 Decoded = TypeVar("Decoded")
 
@@ -39,26 +45,36 @@ def encode_annotated(record: bytes, annotation: Annotation) -> bytes:
     return b'%b,"annotation":%b}' % (record.rstrip()[:-1], _encode(annotation))
 
 
-def _decode(decode: Callable[[bytes], Decoded], record: bytes) -> tuple[Decoded, bytes]:
+def check_limits(record: bytes) -> None:
     if len(record) > MAX_RECORD_BYTES:
         raise InvalidEvent(f"the record is over the limit of {MAX_RECORD_BYTES:,} bytes: shorten or split it")
+    if record.count(b"[") + record.count(b"{") > MAX_NESTING:
+        outside_strings = b"".join(record.replace(b"\\\\", b"").replace(b'\\"', b"").split(b'"')[::2])
+        depths = accumulate(map(_DEPTH_STEPS.__getitem__, outside_strings.translate(None, _NOT_BRACKETS)))
+        if any(map(MAX_NESTING.__lt__, depths)):
+            raise InvalidEvent(TOO_DEEP)
+
+
+def _decode(decode: Callable[[bytes], Decoded], record: bytes) -> tuple[Decoded, bytes]:
+    if len(record) > _ALWAYS_WITHIN_LIMITS:
+        check_limits(record)
     try:
         try:
             if not record.isascii():
                 record.decode()  # msgspec does not check the fields that it skips.
             return decode(record), record
         except msgspec.DecodeError:
-            record = _strict_json(record)
+            record = strict_json(record)
             return decode(record), record
     except UnicodeDecodeError as error:
         raise InvalidEvent(f"byte {error.start + 1} is not UTF-8: save or send it as UTF-8") from None
     except RecursionError:
-        raise InvalidEvent("the record is nested too deeply: flatten it") from None
+        raise InvalidEvent(TOO_DEEP) from None
     except msgspec.DecodeError as error:
         raise InvalidEvent(f"not an event ({error}): each record must be one JSON object") from None
 
 
-def _strict_json(record: bytes) -> bytes:
+def strict_json(record: bytes) -> bytes:
     """Mend what JavaScript and Python write but strict JSON forbids: half an emoji, and NaN (which becomes null)."""
     try:
         value = json.loads(record.decode(), parse_constant=lambda _: None)
