@@ -1,4 +1,6 @@
-"""The names that --format and --map take. They stand apart so that `streamer --help` imports no mapping code."""
+"""What --format and its companions take. This stands apart so that reading our own form imports no mapping code."""
+
+from typing import NamedTuple
 
 OWN_FORM = "events"
 VENDORS = ("rasa", "chatwoot", "connect", "intercom", "telegram", "openai", "convokit")
@@ -18,3 +20,18 @@ FIELDS = (
     "sequence",
     "labels",
 )
+
+
+class Changes(NamedTuple):
+    """What --map, --keep, --skip and --role say."""
+
+    fields: dict[str, str]
+    keep: dict[str, str]
+    skip: list[str]
+    roles: dict[str, str]
+
+    def __bool__(self) -> bool:
+        return any(self)
+
+
+NO_CHANGES = Changes({}, {}, [], {})

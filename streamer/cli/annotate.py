@@ -10,16 +10,16 @@ from streamer.cli.options import add_expiry_argument, add_model_argument
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_input_arguments(parser)
-    parser.add_argument("-o", "--output", type=Path, metavar="OUT", help="write here instead of standard output")
+    parser.add_argument("-o", "--output", type=Path, metavar="OUT", help="write here: .jsonl, .csv, .tsv or .xlsx")
     add_model_argument(parser)
     add_expiry_argument(parser)
 
 
 def run(options: argparse.Namespace) -> int:
     from streamer.annotator import Annotator
-    from streamer.atomic import replacing
     from streamer.expiry import Expiry
     from streamer.pipeline import annotate_chunks
+    from streamer.writers.files import write_file
     from streamer.writers.jsonl import write_json_lines
 
     refuse_to_overwrite_input(options)
@@ -36,6 +36,5 @@ def run(options: argparse.Namespace) -> int:
         elif options.output is None:
             write_json_lines(batches, sys.stdout.buffer)
         else:
-            with replacing(options.output) as file:
-                write_json_lines(batches, file)
+            write_file(batches, options.output)
     return 1 if tally.rejected else 0

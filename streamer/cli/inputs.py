@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from streamer.cli.mapping import add_mapping_arguments, changes_from
 from streamer.errors import StreamerError
 from streamer.terminal import printable
 
@@ -16,7 +17,19 @@ if TYPE_CHECKING:
 
 
 def add_input_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", metavar="FILE", help="JSON Lines, plain or gzipped; - is standard input")
+    parser.add_argument("files", nargs="+", metavar="FILE", help="a log, table or export; - is standard input")
+    group = add_mapping_arguments(parser, files=True)
+    group.add_argument("--encoding", type=_encoding, metavar="E", help="such as gbk or utf-16 (default: utf-8)")
+    group.add_argument("--date-order", choices=("dmy", "mdy", "ymd"), help="how to read a date such as 01/02/24")
+    group.add_argument("--one-chat", action="store_true", help="a table with no conversation column is one chat")
+
+
+def _encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError:
+        raise argparse.ArgumentTypeError(f"{name!r} is not an encoding such as gbk, utf-16 or cp1252") from None
+    return name
 
 
 def refuse_to_overwrite_input(options: argparse.Namespace) -> None:
@@ -34,16 +47,17 @@ def reading(
     options: argparse.Namespace, verb: str, progress: bool = True
 ) -> Iterator[tuple[Iterator["Chunk"], "Tally"]]:
     """The inputs' chunks and the run's tally, which is printed at the end as so many messages `verb`."""
-    from streamer.readers import read_files
+    from streamer.readers import Settings, read_files
     from streamer.tally import Tally
 
     tally = Tally(warn)
+    settings = Settings(options.format, changes_from(options), options.encoding, options.date_order, options.one_chat)
     if progress and sys.stderr.isatty():
         from streamer.cli.progress import progress_bar
 
         sizes = [Path(name).stat().st_size if Path(name).is_file() else 0 for name in options.files]
         with progress_bar("Reading", sum(sizes) if all(sizes) else None) as advance:
-            yield read_files(options.files, advance), tally
+            yield read_files(options.files, advance, tally, settings), tally
     else:
-        yield read_files(options.files, lambda _: None), tally
+        yield read_files(options.files, tally=tally, settings=settings), tally
     warn(tally.summary(verb))

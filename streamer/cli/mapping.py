@@ -4,11 +4,11 @@ import argparse
 from typing import TYPE_CHECKING
 
 from streamer.errors import StreamerError
-from streamer.format_names import FILE_FORMATS, FORMATS, OWN_FORM, VENDORS
+from streamer.format_names import FILE_FORMATS, FORMATS, OWN_FORM, VENDORS, Changes
 from streamer.roles import ROLE_NAMES
 
 if TYPE_CHECKING:
-    from streamer.formats import Changes, Mapping
+    from streamer.formats import Mapping
 
 
 def add_mapping_arguments(parser: argparse.ArgumentParser, files: bool = False) -> "argparse._ArgumentGroup":
@@ -28,9 +28,7 @@ def add_mapping_arguments(parser: argparse.ArgumentParser, files: bool = False) 
     return group
 
 
-def changes_from(options: argparse.Namespace) -> "Changes":
-    from streamer.formats import Changes
-
+def changes_from(options: argparse.Namespace) -> Changes:
     return Changes(dict(options.map), dict(options.keep), options.skip, dict(options.role))
 
 

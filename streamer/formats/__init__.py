@@ -11,16 +11,13 @@
 import re
 
 from streamer.formats.mapping import Mapping
-from streamer.formats.spec import Changes, Spec, load_spec
+from streamer.formats.recognise import vendor
+from streamer.formats.spec import Spec, load_spec
 
-__all__ = ["Changes", "Mapping", "Spec", "for_rejects", "load_spec", "vendor"]
+__all__ = ["Mapping", "Spec", "for_rejects", "load_spec", "vendor"]
 
 # The keys that mark a private note, in JSON or MessagePack.
 _NOTE_KEYS = re.compile(rb'["\xa7]private|["\xa9]part_type')
-
-
-def vendor(name: str) -> Mapping:
-    return Mapping(load_spec(name))
 
 
 def for_rejects(record: bytes, mapping: Mapping | None) -> bytes | None:

@@ -14,7 +14,8 @@ def join_ids(*parts: Any) -> str | None:
     """The parts that are present, joined by colons; null if the last one is missing."""
     if not parts or parts[-1] is None:
         return None
-    return ":".join([str(part) for part in parts if part is not None])
+    whole = [int(part) if type(part) is float and part.is_integer() else part for part in parts if part is not None]
+    return ":".join(map(str, whole))
 
 
 def digest(*parts: Any) -> str | None:

@@ -1,20 +1,44 @@
 """An HTML message body as the text that its reader saw."""
 
 import re
+from html.parser import HTMLParser
 
-_BLOCKS = "br,p,div,li,tr,blockquote,pre,h1,h2,h3,h4,h5,h6,hr"
-_BREAK = "\N{PARAGRAPH SEPARATOR}"
+_BLOCKS = {"br", "p", "div", "li", "tr", "blockquote", "pre", "hr", "h1", "h2", "h3", "h4", "h5", "h6"}
+_CELLS = {"td", "th"}
+_UNSEEN = {"script", "style", "title"}
 _SPACES = re.compile(r"[ \t\r\n\xa0]+")
+# A "<" that opens no tag is text. The parser would look for its end again and again, or fail on "<![".
+_STRAY_BRACKET = re.compile(r"<(?![^<>]*>)")
+_DECLARATION = re.compile(r"<!--.*?(?:-->|\Z)|<[!?][^<>]*>", re.DOTALL)
+
+
+class _Text(HTMLParser):
+    """It builds no tree, so that its time does not depend on how deeply the tags nest."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.lines: list[list[str]] = [[]]
+        self._unseen = False
+
+    def handle_starttag(self, tag: str, attrs: object) -> None:
+        self.handle_endtag(tag)
+        self._unseen = tag in _UNSEEN
+
+    def handle_endtag(self, tag: str) -> None:
+        self._unseen = False
+        if tag in _BLOCKS:
+            self.lines.append([])
+        elif tag in _CELLS:
+            self.lines[-1].append(" ")
+
+    def handle_data(self, data: str) -> None:
+        if not self._unseen:
+            self.lines[-1].append(data)
 
 
 def html_to_text(html: str) -> str:
-    from selectolax.lexbor import LexborHTMLParser
-
-    page = LexborHTMLParser(html)
-    page.strip_tags(["script", "style", "head"])
-    for node in page.css(f"{_BLOCKS},td,th"):
-        gap = " " if node.tag in ("td", "th") else _BREAK
-        node.insert_before(gap)
-        node.insert_after(gap)
-    lines = _SPACES.sub(" ", page.text()).split(_BREAK)
-    return "\n".join(filter(None, map(str.strip, lines)))
+    parser = _Text()
+    parser.feed(_STRAY_BRACKET.sub("&lt;", _DECLARATION.sub("", html)))
+    parser.close()
+    lines = (_SPACES.sub(" ", "".join(pieces)).strip() for pieces in parser.lines)
+    return "\n".join(filter(None, lines))

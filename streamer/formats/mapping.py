@@ -11,13 +11,15 @@ from streamer.codec import decode_fields
 from streamer.errors import InvalidEvent, StreamerError
 from streamer.events import SYSTEM
 from streamer.format_names import FIELDS
+from streamer.formats.functions import join_ids
 from streamer.formats.paths import Lookup, compile_path, is_true
 from streamer.formats.speakers import Speakers
 from streamer.formats.spec import Spec
+from streamer.formats.usual import PRIVATE_NOTE
 
 Fields = dict[str, Any]
+Item = tuple[Fields, str | None]  # A message, and why it is skipped if it is.
 
-PRIVATE_NOTE = "private note"
 NO_TEXT = "no text"
 
 _encode = msgspec.json.Encoder().encode
@@ -32,12 +34,14 @@ class Mapping:
         if taken := [name for name in spec.keep if name in (*FIELDS, "annotation")]:
             raise StreamerError(f"{taken[0]} is one of the event's own fields: keep it as NAME=PATH, or use --map")
         self.spec = spec
-        self._recognise, self._account, self._chats, self._messages = (
-            compile_path(path) if path else None for path in (spec.recognise, spec.account, spec.chats, spec.messages)
+        optional = spec.accept, spec.recognise, spec.account, spec.chats, spec.messages
+        self._accept, self._recognise, self._account, self._chats, self._messages = (
+            compile_path(path) if path else None for path in optional
         )
         self._private = compile_path(spec.private)
         self._chat, self._fields, self._keep = map(_compile_all, (spec.chat, spec.fields, spec.keep))
         self._skip = [(PRIVATE_NOTE, self._private), *_compile_all(spec.skip)]
+        self._conversation_id = dict(self._fields).get("conversation_id", lambda _: None)
         self._speakers = Speakers(spec.roles)
 
     def convert(self, record: bytes, skipped: Counter[str]) -> list[bytes]:
@@ -47,59 +51,66 @@ class Mapping:
         """
         return [_encode(message) for message in self.messages(decode_fields(record), skipped)]
 
-    def messages(self, record: Fields, skipped: Counter[str], place: str | None = None) -> list[Fields]:
-        """As `convert`, for a decoded record. A chat with no id is named after the record's `place`."""
-        reasons: list[str] = []
+    def messages(self, record: Fields, skipped: Counter[str]) -> list[Fields]:
+        """As `convert`, for a decoded record."""
+        messages = []
+        for message, reason in self.items(record):
+            if reason:
+                skipped[reason] += 1
+            else:
+                messages.append(message)
+        return messages
+
+    def items(self, record: Fields, place: str | None = None) -> list[Item]:
+        """All that the record holds, in its order. A chat with no id is named after the record's `place`."""
         try:
-            if self._recognise and not self._recognise(record):
+            if self._accept and not self._accept(record):
                 raise InvalidEvent(f"this is not a record of {self.spec.name}: check --format")
-            messages = list(self._read(record, reasons, place))
+            return list(self._read(record, place))
         except InvalidEvent:
             raise
         except (ValueError, TypeError, OverflowError, RecursionError, re.error) as error:
             function = getattr(error, "function_name", "an expression")
             raise InvalidEvent(f"{function} in the mapping cannot take what this record has there") from None
-        for reason in reasons:
-            skipped[reason] += 1
-        return messages
 
     def recognises(self, record: Fields) -> bool:
-        return bool(self._recognise and self._recognise(record))
+        return all(test(record) for test in (self._accept, self._recognise) if test)
 
-    def _read(self, record: Fields, reasons: list[str], place: str | None) -> Iterator[Fields]:
+    def _read(self, record: Fields, place: str | None) -> Iterator[Item]:
         account = self._account(record) if self._account else None
-        chats = _items(self._chats, record, reasons)
-        for number, chat in enumerate(chats):
+        chats = _as_list(self._chats(record)) if self._chats else [record]
+        for number, chat in enumerate(chats or [{}]):
             shared = {name: value for name, lookup in self._chat if (value := lookup(chat)) is not None}
             if place and self._messages and "conversation_id" not in shared:
                 shared["conversation_id"] = f"{place}:{number}" if len(chats) > 1 else place
-            for item in _items(self._messages, chat, reasons):
-                for reason, applies in self._skip:
-                    if applies(item):
-                        reasons.append(reason)
-                        break
+            parts = _as_list(self._messages(chat)) if self._messages else [chat]
+            if not parts:
+                yield {}, "no messages"
+            for part in parts:
+                message, reason = self._item(part, chat, shared)
+                if account is not None and "conversation_id" in message:
+                    message["conversation_id"] = join_ids(account, message["conversation_id"])
+                if reason:
+                    yield message, reason
+                elif message.get("closed") is True:
+                    yield from _closing(message)
                 else:
-                    message = self._message(item, chat, shared)
-                    if account is not None and "conversation_id" in message:
-                        message["conversation_id"] = f"{account}:{message['conversation_id']}"
-                    is_empty = not (message.get("text") or message.get("attachments"))
-                    if message.pop("closed", None):
-                        yield from _closing(message, is_empty)
-                    elif is_empty and self.spec.skip_empty:
-                        reasons.append(NO_TEXT)
-                    else:
-                        yield message
+                    yield message, NO_TEXT if self.spec.skip_empty and _is_empty(message) else None
 
-    def _message(self, item: Any, chat: Any, shared: Fields) -> Fields:
-        message = shared.copy()
+    def _item(self, part: Any, chat: Any, shared: Fields) -> Item:
+        for reason, applies in self._skip:
+            if applies(part):
+                conversation_id = self._conversation_id(part)
+                return shared | {"conversation_id": conversation_id} if is_true(conversation_id) else {**shared}, reason
+        message = self._without_notes(part) | shared if self.spec.keep_all and type(part) is dict else shared.copy()
         for name, lookup in self._fields:
-            if (value := lookup(item)) or is_true(value) or (value == "" and name == "text"):
+            if (value := lookup(part)) or (value is not None and (is_true(value) or (value == "" and name == "text"))):
                 message[name] = value if type(value) is str else self._without_notes(value)
         for name, lookup in self._keep:
-            if (value := lookup(item)) is not None or (value := lookup(chat)) is not None:
+            if (value := lookup(part)) is not None or (value := lookup(chat)) is not None:
                 message[name] = self._without_notes(value)
         self._speakers.assign(message)
-        return message
+        return message, None
 
     def _without_notes(self, value: Any) -> Any:
         if type(value) is list:
@@ -113,21 +124,22 @@ def _compile_all(paths: dict[str, str]) -> list[tuple[str, Lookup]]:
     return [(name, compile_path(path)) for name, path in paths.items()]
 
 
-def _items(lookup: Lookup | None, holder: Any, reasons: list[str]) -> list[Any]:
-    found = lookup(holder) if lookup else holder
-    if not found:
-        reasons.append("no messages")
-        return []
-    return found if type(found) is list else [found]
+def _as_list(found: Any) -> list[Any]:
+    return found if type(found) is list else [found] if found else []
 
 
-def _closing(message: Fields, is_empty: bool) -> Iterator[Fields]:
+def _is_empty(message: Fields) -> bool:
+    return not (message.get("text") or message.get("attachments"))
+
+
+def _closing(message: Fields) -> Iterator[Item]:
     """The end of a chat is a system event, so a last word that comes with it is a message of its own."""
     ending = message
-    if not is_empty and message.get("role") != SYSTEM:
-        yield message
+    if not _is_empty(message) and message.get("role") != SYSTEM:
+        del message["closed"]
+        yield message, None
         ending = {name: message[name] for name in ("conversation_id", "timestamp", "message_id") if name in message}
         if "message_id" in ending:
             ending["message_id"] = f"{ending['message_id']}:closed"
     ending.pop("speaker", None)
-    yield ending | {"role": SYSTEM, "closed": True}
+    yield ending | {"role": SYSTEM, "closed": True}, None

@@ -68,6 +68,10 @@ def _compile(node: Any) -> Lookup:
     if kind == "comparator" and value in ("eq", "ne") and _is_string(children[1]):
         operand, string, equal = _compile(children[0]), children[1]["value"], value == "eq"
         return lambda data: (operand(data) == string) is equal
+    if kind == "comparator" and value == "eq" and children[1]["type"] == "literal":
+        operand, literal = _compile(children[0]), children[1]["value"]
+        if isinstance(literal, bool):
+            return lambda data: operand(data) is literal
     if kind in ("subexpression", "or_expression", "and_expression"):
         combined = _compile(children[0])
         for child in children[1:]:

@@ -8,21 +8,10 @@ from typing import Literal
 import msgspec
 
 from streamer.errors import StreamerError
-from streamer.format_names import FORMATS, OWN_FORM, VENDORS
+from streamer.format_names import FORMATS, OWN_FORM, VENDORS, Changes
 
 SPEC_VERSION = 1
-
-
-class Changes(msgspec.Struct, frozen=True):
-    """What --map, --keep, --skip and --role say."""
-
-    fields: dict[str, str] = {}
-    keep: dict[str, str] = {}
-    skip: list[str] = []
-    roles: dict[str, str] = {}
-
-    def __bool__(self) -> bool:
-        return bool(self.fields or self.keep or self.skip or self.roles)
+MARKED_PRIVATE = "one_of(`true`, private, is_private, isPrivate, internal, is_internal) || public == `false`"
 
 
 class Spec(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
@@ -30,13 +19,15 @@ class Spec(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
 
     version: int = SPEC_VERSION
     name: str = "your mapping"
+    accept: str | None = None
     recognise: str | None = None
     account: str | None = None
     chats: str | None = None
     messages: str | None = None
-    private: str = "private"
+    private: str = MARKED_PRIVATE
     export: bool = False
     skip_empty: bool = False
+    keep_all: bool = False
     chat: dict[str, str] = {}
     fields: dict[str, str] = {}
     keep: dict[str, str] = {}
@@ -49,6 +40,7 @@ class Spec(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
             self,
             chat={name: changes.fields.get(name, path) for name, path in self.chat.items()},
             fields=self.fields | {name: path for name, path in changes.fields.items() if name not in self.chat},
+            keep_all=self.keep_all and not changes.fields,
             keep=self.keep | changes.keep,
             skip=self.skip | {path: path for path in changes.skip},
             roles=self.roles | changes.roles,

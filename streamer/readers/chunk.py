@@ -8,6 +8,7 @@ class Chunk(NamedTuple):
     source: str
     lines: Sequence[int]
     records: list[bytes]
+    unit: str = ""  # What `lines` counts, if not lines.
 
     def place(self, index: int) -> str:
-        return f"{self.source}:{self.lines[index]}"
+        return f"{self.source}:{self.unit}{self.lines[index]}"

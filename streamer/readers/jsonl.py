@@ -1,19 +1,16 @@
 """JSON Lines: a log, in arrival order."""
 
 import codecs
-from collections.abc import Iterator
-from io import BufferedIOBase
+from collections.abc import Iterable, Iterator
 
 from streamer.codec import MAX_RECORD_BYTES
 from streamer.readers.chunk import Chunk
 
-_BLOCK_BYTES = 2**17
 
-
-def read_json_lines(file: BufferedIOBase, source: str) -> Iterator[Chunk]:
-    """A chunk for each read, so that a pipe is answered line by line and a file in bulk."""
+def read_json_lines(blocks: Iterable[bytes], source: str) -> Iterator[Chunk]:
+    """A chunk for each block, so that a pipe is answered line by line and a file in bulk."""
     first_line, unfinished = 1, bytearray()
-    while block := file.read1(_BLOCK_BYTES):
+    for block in blocks:
         *lines, rest = block.split(b"\n")
         if lines:
             lines[0], unfinished = bytes(unfinished) + lines[0], bytearray()

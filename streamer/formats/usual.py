@@ -1,0 +1,76 @@
+"""The usual names of a chat log's columns, in English and Chinese."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+# For each purpose, the names in order of preference, without case, spaces or punctuation.
+_NAMES = {
+    "conversation_id": "conversationid conversation convid convoid conv chatid sessionid session ticketid ticket"
+    " ticketnumber ticketno dialogueid dialogid dialogue dialog threadid caseid casenumber case chat roomid"
+    " 会话id 会话 会话编号 会话号 对话id 对话编号 对话 工单id 工单号 工单编号 工单 會話id 會話 會話編號 對話id 對話",
+    "text": "text messagetext messagebody messagecontent content body message msg utterance said comment chattext"
+    " 内容 消息内容 聊天内容 对话内容 会话内容 发言内容 消息 文本 正文 聊天记录 內容 訊息內容 訊息",
+    "role": "role senderrole speakerrole authorrole sendertype speakertype authortype usertype participantrole"
+    " direction side 角色 身份 发送者角色 发送者类型 发送方类型 发言角色 方向",
+    "speaker": "speaker sender author from who sentby speakerid senderid authorid speakername sendername authorname"
+    " participant 发送者 发送人 发送方 发言人 发言者 说话人 发件人 發送者 發言人",
+    "message_id": "messageid msgid utteranceid id 消息id 消息编号 訊息id",
+    "timestamp": "timestamp datetime time createdat sentat senttime sendtime messagetime createtime created sent when"
+    " ts 时间 发送时间 消息时间 聊天时间 时间戳 创建时间 日期时间 時間 發送時間",
+    "date": "date day 日期",
+    "reply_to": "replyto replytoid inreplyto replytomessageid parentid 回复id 引用消息id",
+    "attachments": "attachments attachment 附件",
+    "closed": "closed",
+    "sequence": "position sequence",
+    "labels": "labels",
+    "act": "act dialogueact dialogact 对话行为",
+    "parent": "parent parents",
+    "waits": "waits",
+    "settles": "settles",
+    "private": "private isprivate internal isinternal privatenote internalnote internalnotes 私密 内部 内部备注",
+    "public": "public ispublic 公开",
+    "kind": "messagetype msgtype type kind event eventtype visibility 消息类型 类型",
+}
+# Beside a role, these may name the customer on every row, so they count only when nothing else says who wrote.
+_LAST_RESORT_SPEAKERS = ("user", "username", "userid", "name", "nickname", "用户", "用户名", "昵称", "姓名")
+
+# Patterns for the values that mark a row as something other than speech. They serve as JMESPath literals too.
+YES = r"(?i)^\s*(true|t|yes|y|1|1[.]0|x|wahr|vrai|是)\s*$"
+NO = r"(?i)^\s*(false|f|no|n|0|0[.]0|falsch|faux|否)\s*$"
+PRIVATE_NOTE = "private note"
+KINDS_TO_SKIP = {
+    PRIVATE_NOTE: r"(?i)^\s*(private|internal|whisper|((private|internal)[ _-]?)?note|(内部)?备注|内部|私密)\s*$",
+    "typing": r"(?i)^\s*(typing([ _-]?(on|off))?|正在输入)\s*$",
+    "event": r"(?i)^\s*(participant[ _-]?)?(join|joined|leave|left)\s*$",
+    "tool call": r"(?i)^\s*(tool|function)([ _-]?(call|result))?\s*$",
+}
+
+_NOT_PART_OF_A_NAME = re.compile(r"\([^()]*\)|[\W_]")
+_LONGEST_NAME = 80
+
+
+def plain_name(name: str) -> str:
+    return _NOT_PART_OF_A_NAME.sub("", unicodedata.normalize("NFKC", name[:_LONGEST_NAME]).lower())
+
+
+def usual_columns(names: Iterable[str], chosen: Iterable[str] = ()) -> dict[str, str]:
+    """For each purpose, the name that serves it. Names that the user has `chosen` for something are left out."""
+    taken = set(chosen)
+    present = {plain_name(name): name for name in reversed(list(names)) if name not in taken}
+    found = {}
+    for purpose, usual in _NAMES.items():
+        if name := next((present[plain] for plain in usual.split() if plain in present), None):
+            found[purpose] = name
+    last_resorts = [present[plain] for plain in _LAST_RESORT_SPEAKERS if plain in present]
+    if last_resorts and "role" not in found:
+        found.setdefault("speaker", last_resorts[0])
+    if "timestamp" not in found and "date" in found:
+        found["timestamp"] = found.pop("date")
+    return found
+
+
+def missing_fields(found: Iterable[str]) -> list[str]:
+    """What every message needs, but for its conversation, and these lack."""
+    purposes = set(found)
+    return ["text"] * ("text" not in purposes) + ["speaker"] * purposes.isdisjoint(("speaker", "role"))
