@@ -17,6 +17,7 @@ COMMANDS = (
     "replay",
     "train",
     "evaluate",
+    "pairs",
 )
 
 _KILLED_BY = 128  # Shells report death by a signal as this plus its number.

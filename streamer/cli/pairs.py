@@ -1,0 +1,98 @@
+"""Export message-response pairs, or context-message-response triples."""
+
+import argparse
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from streamer.cli.inputs import add_input_arguments, reading, refuse_to_overwrite_input, warn
+from streamer.cli.options import add_expiry_argument, add_model_argument
+from streamer.errors import StreamerError
+from streamer.roles import ROLE_NAMES
+
+if TYPE_CHECKING:
+    from streamer.pairs import Pair, Selection
+
+DEFAULT_MIN_CONFIDENCE = 0.5
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_input_arguments(parser)
+    parser.add_argument("-o", "--output", type=Path, metavar="OUT", help="write here instead of standard output")
+    parser.add_argument("--triples", action="store_true", help="add the message's own parent as context")
+    parser.add_argument("--as", dest="form", choices=("jsonl", "openai"), default="jsonl", help="the form of each line")
+    group = parser.add_argument_group("filters")
+    group.add_argument(
+        "--min-confidence",
+        type=_probability,
+        default=DEFAULT_MIN_CONFIDENCE,
+        metavar="P",
+        help="of every link in it (default: %(default)s)",
+    )
+    for side in ("message", "response"):
+        for kind, example in (("act", "OPEN_QUESTION,REQUEST"), ("role", "agent,bot")):
+            purpose = f"only with one of these, such as {example}"
+            group.add_argument(f"--{side}-{kind}", type=_names, action="extend", metavar=kind.upper(), help=purpose)
+    group.add_argument("--same-speaker", action="store_true", help="include people following up their own messages")
+    add_model_argument(parser)
+    add_expiry_argument(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    from streamer.annotator import Annotator
+    from streamer.atomic import replacing
+    from streamer.expiry import Expiry
+    from streamer.pairs import PairFinder
+    from streamer.pipeline import annotate_chunks
+    from streamer.writers.pairs import write_pairs
+
+    refuse_to_overwrite_input(options)
+    if options.output and options.output.suffix.lower() in (".csv", ".tsv", ".xlsx", ".gz"):
+        raise StreamerError(f"pairs are written as JSON Lines: end the name of {options.output} with .jsonl")
+    annotator, expiry = Annotator(options.model), Expiry(options.expire_after)
+    finder = PairFinder(_selection(options, annotator.model.acts))
+    with reading(options, "annotated", progress=bool(options.output) or not sys.stdout.isatty()) as (chunks, tally):
+
+        def batches() -> Iterator[list["Pair"]]:
+            for batch in annotate_chunks(chunks, annotator, expiry, tally):
+                yield list(finder.pairs(batch.events, batch.annotations))
+                finder.keep_only(expiry.last_active)
+
+        with replacing(options.output) if options.output else nullcontext(sys.stdout.buffer) as file:
+            count = write_pairs(batches(), file, options.form == "openai")
+    warn(f"{count:,} {'triple' if options.triples else 'pair'}{'' if count == 1 else 's'} written")
+    return 1 if tally.rejected else 0
+
+
+def _selection(options: argparse.Namespace, acts: Sequence[str]) -> "Selection":
+    from streamer.events import AGENT, BOT, CUSTOMER
+    from streamer.pairs import Selection, Side
+
+    message = Side(_among(options.message_act, acts), _among(options.message_role, ROLE_NAMES))
+    response = Side(_among(options.response_act, acts), _among(options.response_role, ROLE_NAMES))
+    if options.form == "openai":  # Or the assistant would be taught the customer's lines, or to answer its own.
+        message = message._replace(roles=message.roles or (() if response.roles else (CUSTOMER, None)))
+        response = response._replace(roles=response.roles or (AGENT, BOT, None))
+    return Selection(options.min_confidence, options.triples, options.same_speaker, message, response)
+
+
+def _among(given: list[str] | None, known: Sequence[str]) -> list[str]:
+    spelt = {name.lower(): name for name in known}
+    if unknown := [name for name in given or () if name.lower() not in spelt]:
+        raise StreamerError(f"cannot filter by {unknown[0]}: choose from {', '.join(known)}")
+    return [spelt[name.lower()] for name in given or ()]
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
+
+
+def _probability(text: str) -> float:
+    try:
+        if 0 <= (value := float(text)) <= 1:
+            return value
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number from 0 to 1")
