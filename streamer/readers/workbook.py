@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import date, time
 from io import BytesIO
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from streamer.errors import StreamerError
 from streamer.readers.chunk import Chunk
@@ -78,4 +78,6 @@ def _text(cell: object) -> str:
         return f"{cell:.14E}"
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
+    if isinstance(cell, CellError):
+        return cell.value
     return cell.isoformat() if isinstance(cell, (date, time)) else str(cell)
