@@ -17,6 +17,6 @@ def corpus(shared: Path, name: str) -> Path:
 
 def read_chats(paths: Iterable[Path]) -> list[Chat]:
     tally = Tally(warn)
-    chats = collect_chats(read_files([str(path) for path in paths], lambda _: None), tally)
+    chats = collect_chats(read_files([str(path) for path in paths], tally=tally), tally)
     warn(tally.summary("read"))
     return chats
