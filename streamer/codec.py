@@ -24,6 +24,7 @@ Decoded = TypeVar("Decoded")
 _as_event = msgspec.json.Decoder(Event).decode
 _as_fields = msgspec.json.Decoder(dict[str, Any]).decode
 _as_raw_fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+_as_raw_items = msgspec.json.Decoder(list[msgspec.Raw]).decode
 _encode = msgspec.json.Encoder().encode
 
 
@@ -38,6 +39,11 @@ def decode_event(record: bytes, ignored: Counter[str]) -> tuple[Event, bytes]:
 def decode_fields(record: bytes) -> dict[str, Any]:
     """All of a JSON object's fields, unchecked."""
     return _decode(_as_fields, record)[0]
+
+
+def split_list(records: bytes) -> list[bytes]:
+    """The items of a JSON array, unchecked."""
+    return [bytes(item) for item in _decode(_as_raw_items, records)[0]]
 
 
 def encode_annotated(record: bytes, annotation: Annotation) -> bytes:
