@@ -16,8 +16,9 @@ if TYPE_CHECKING:
     from streamer.tally import Tally
 
 
-def add_input_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", metavar="FILE", help="a log, table or export; - is standard input")
+def add_input_arguments(parser: argparse.ArgumentParser, required: bool = True) -> None:
+    how_many = "+" if required else "*"
+    parser.add_argument("files", nargs=how_many, metavar="FILE", help="a log, table or export; - is standard input")
     group = add_mapping_arguments(parser, files=True)
     group.add_argument("--encoding", type=_encoding, metavar="E", help="such as gbk or utf-16 (default: utf-8)")
     group.add_argument("--date-order", choices=("dmy", "mdy", "ymd"), help="how to read a date such as 01/02/24")
