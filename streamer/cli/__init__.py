@@ -18,6 +18,8 @@ COMMANDS = (
     "train",
     "evaluate",
     "pairs",
+    "serve",
+    "demo",
 )
 
 _KILLED_BY = 128  # Shells report death by a signal as this plus its number.

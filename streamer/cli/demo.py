@@ -1,0 +1,26 @@
+"""Play bundled Chinese and English chats into the dashboard."""
+
+import argparse
+from functools import partial
+
+from streamer.cli.hosting import add_hosting_arguments, hosting, positive
+from streamer.cli.options import add_model_argument
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--speed", type=positive, default=1, metavar="X", help="times the natural pace (default: 1)")
+    add_model_argument(parser)
+    add_hosting_arguments(parser, "demo-corrections.sqlite3")
+
+
+def run(options: argparse.Namespace) -> int:
+    from streamer.dashboard.intake import Intake
+    from streamer.dashboard.playback import play
+    from streamer.dashboard.views import Feed
+    from streamer.models import load_model
+    from streamer.samples import DEMO
+
+    with hosting(options, Feed("demo")) as (board, start):
+        intake = Intake(board, load_model(options.model), expire_after=float("inf"))
+        start(intake, partial(play, intake, DEMO.read_bytes().splitlines(), options.speed))
+    return 0

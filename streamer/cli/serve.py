@@ -1,0 +1,69 @@
+"""Serve the dashboard and the HTTP API: by itself, on logged chats, or following a topic."""
+
+import argparse
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from streamer.cli.brokers import add_broker_arguments
+from streamer.cli.hosting import add_hosting_arguments, hosting
+from streamer.cli.inputs import add_input_arguments, reading
+from streamer.cli.mapping import mapping_from
+from streamer.cli.options import add_expiry_argument, add_model_argument, duration
+from streamer.errors import StreamerError
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_input_arguments(parser, required=False)
+    add_model_argument(parser)
+    add_expiry_argument(parser)
+    add_broker_arguments(parser, required=False)
+    parser.add_argument("--topic", metavar="T", help="with --brokers, the worker's output topic, to follow")
+    parser.add_argument(
+        "--history",
+        type=duration,
+        default="2h",
+        metavar="TIME",
+        help="how far back in the topic to begin (default: %(default)s)",
+    )
+    add_hosting_arguments(parser, "corrections.sqlite3")
+
+
+def run(options: argparse.Namespace) -> int:
+    if bool(options.brokers) != bool(options.topic):
+        raise StreamerError("following Kafka takes both --brokers and --topic, the worker's output topic")
+    if options.brokers and (options.files or mapping_from(options) or options.model != "default"):
+        raise StreamerError("a followed topic is annotated already: leave out files, --model and the input's form")
+    (_follow if options.brokers else _annotate)(options)
+    return 0
+
+
+def _follow(options: argparse.Namespace) -> None:
+    from streamer.dashboard.following import Follower
+    from streamer.dashboard.views import Feed
+    from streamer.kafka.settings import ClientSettings
+
+    settings = ClientSettings(options.brokers, options.kafka_config)
+    with (
+        hosting(options, Feed("kafka", options.topic)) as (board, start),
+        closing(Follower(settings, options.topic, options.history)) as follower,
+    ):
+        start(None, partial(follower.feed, board))
+
+
+def _annotate(options: argparse.Namespace) -> None:
+    from streamer.annotator import Annotator
+    from streamer.dashboard.intake import Intake, show_log
+    from streamer.dashboard.views import Feed
+    from streamer.expiry import Expiry
+    from streamer.models import load_model
+    from streamer.pipeline import annotate_chunks
+
+    names = ", ".join(Path(name).name for name in options.files)
+    mapping = None if options.files else mapping_from(options)  # With files, the options describe those.
+    with hosting(options, Feed("file", names) if options.files else Feed("http")) as (board, start):
+        model = load_model(options.model)
+        if options.files:
+            with reading(options, "annotated") as (chunks, tally):
+                show_log(board, annotate_chunks(chunks, Annotator(model), Expiry(options.expire_after), tally))
+        start(Intake(board, model, options.expire_after, mapping), None)

@@ -1,0 +1,118 @@
+"""One conversation on the board: its latest messages, what waits in it, and how it ended."""
+
+import secrets
+import sys
+import unicodedata
+from typing import Literal, NamedTuple
+
+from streamer.dashboard.line import Line
+from streamer.events import AGENT, BOT, CUSTOMER, SYSTEM
+
+Source = Literal["live", "replayed"]
+Ending = Literal["closed", "dismissed", "idle", "log ended"]
+
+MAX_LINES = 1000
+_TRIM_LINES = 100
+_MAX_AGENTS = 8
+_MAX_LEFT = 32
+# What a chat and a message weigh beside their text, the annotator's state included, with room to spare.
+_CHAT_BYTES, _LINE_BYTES = 6000, 600
+
+
+class Left(NamedTuple):
+    """An item that still waited when its chat ended, and for how many seconds it had."""
+
+    line: Line
+    waited: float
+
+
+class Chat:
+    def __init__(self, conversation_id: str, source: Source) -> None:
+        self.id = conversation_id
+        self.source = source
+        self.edition = secrets.token_hex(8)  # Tells this chat from an earlier or later one with the same id.
+        self.revision = 0
+        self.lines: list[Line] = []
+        self.customer: str | None = None
+        self.agents: list[str] = []
+        self.waiting: dict[int, Line] = {}
+        self.left: dict[int, Left] = {}
+        self.ending: Ending | None = None
+        self.active_at = 0.0
+        self.ended_at = 0.0
+        self.lag = 0.0  # How far a replayed chat's own clock is behind the server's.
+        self.searchable = bytearray()
+        self.size = 0
+        self._confidence = 0.0
+        self._judgements = 0
+        self._reckon()
+
+    @property
+    def certainty(self) -> float | None:
+        """The model's mean confidence in this chat's acts and links."""
+        return self._confidence / self._judgements if self._judgements else None
+
+    @property
+    def latest(self) -> Line:
+        """The last thing that someone said, or failing that the last notice."""
+        return next((line for line in reversed(self.lines) if line.role != SYSTEM), self.lines[-1])
+
+    def append(self, line: Line) -> None:
+        self.lines.append(line)
+        if line.role in (AGENT, BOT):
+            if line.speaker not in self.agents:
+                self.agents = [*self.agents, line.speaker][-_MAX_AGENTS:]
+        elif self.customer is None and line.role in (CUSTOMER, None):
+            self.customer = line.speaker
+        if len(self.lines) > MAX_LINES:
+            del self.lines[:_TRIM_LINES]
+            self._reckon()
+        else:
+            self._count(line)
+
+    def wait_for(self, positions: list[int]) -> None:
+        """After `append`. An item from before the dashboard saw this chat gets a stand-in without text."""
+        latest = self.lines[-1]
+        known = {**self.waiting, latest.position: latest}
+        self.waiting = {at: known.get(at) or Line(at, "", None, "", None, latest.time) for at in positions}
+
+    def seconds_to_answer(self, position: int, answer: Line) -> float | None:
+        """None for a stand-in, and in a log without times."""
+        item = self.waiting.get(position)
+        if item is None or not item.speaker or (self.source != "live" and None in (item.timestamp, answer.timestamp)):
+            return None
+        return answer.time - item.time
+
+    def end(self, ending: Ending, now: float) -> None:
+        until = self.lines[-1].time if ending == "closed" else now - self.lag
+        self.ending, self.ended_at = ending, now
+        self.left |= {at: Left(line, max(until - line.time, 0)) for at, line in self.waiting.items()}
+        self.left = dict(list(self.left.items())[-_MAX_LEFT:])
+
+    def resume(self) -> None:
+        """What waited goes back to waiting, unless the chat had closed: the annotator has let those items go."""
+        if self.ending == "closed":
+            self.waiting = {}
+        self.left = {at: left for at, left in self.left.items() if at not in self.waiting}
+        self.ending = None
+
+    def _reckon(self) -> None:
+        self.searchable = bytearray(search_form(self.id))
+        self.size = _CHAT_BYTES + sys.getsizeof(self.id) + len(self.searchable)
+        self._confidence, self._judgements = 0.0, 0
+        for line in self.lines:
+            self._count(line)
+
+    def _count(self, line: Line) -> None:
+        searchable = search_form(f"\n{line.speaker}\n{line.text}")
+        self.searchable += searchable
+        self.size += _LINE_BYTES + sys.getsizeof(line.text) + sys.getsizeof(line.speaker) + len(searchable)
+        for confidence in (line.act_confidence, None if line.by_platform else line.parent_confidence):
+            if confidence is not None:
+                self._confidence += confidence
+                self._judgements += 1
+
+
+def search_form(text: str) -> bytes:
+    """Without letter case, and with full-width letters and digits as plain ones."""
+    return unicodedata.normalize("NFKC", text).casefold().encode()

@@ -1,0 +1,77 @@
+"""POST /events."""
+
+import codecs
+import re
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Query, Request, Response
+
+from streamer.codec import split_list
+from streamer.dashboard.board import Board
+from streamer.dashboard.guard import EVENTS_PATH
+from streamer.dashboard.intake import Intake, Rejected, Skipped, only_close
+from streamer.dashboard.schemas import AnnotatedEvent, ChatEvent, json_content
+from streamer.errors import InvalidEvent
+from streamer.format_names import VENDORS
+from streamer.formats import vendor
+
+MAX_BODY_BYTES = 2 * 2**20
+MAX_RECORDS = 10_000
+
+_NEXT_LINE = re.compile(rb"}[ \t\r]*\n\s*{")  # Found in JSON Lines, and in no single JSON value.
+_RESULTS = json_content(AnnotatedEvent, Skipped, Rejected, or_list=True)
+
+
+def event_routes(board: Board, intake: Intake | None) -> APIRouter:
+    router = APIRouter(tags=["events"])
+
+    @router.post(
+        EVENTS_PATH,
+        openapi_extra={"requestBody": {"required": True, **json_content(ChatEvent, or_list=True)}},
+        response_class=Response,
+        responses={
+            200: {"description": "Every record was annotated or skipped", **_RESULTS},
+            207: {"description": "Some records were rejected, and the rest annotated", **_RESULTS},
+            400: {"description": "The list is not JSON, or the format is unknown"},
+            409: {"description": "This server follows a topic"},
+            413: {"description": f"The body is over {MAX_BODY_BYTES:,} bytes or {MAX_RECORDS:,} records"},
+            422: {"description": "Every record was rejected", **_RESULTS},
+            503: {"description": "Live conversations fill the memory allowed. Nothing was taken"},
+        },
+    )
+    async def annotate(
+        request: Request,
+        format: Annotated[str | None, Query(description=f"The sender: {', '.join(VENDORS)}")] = None,
+    ) -> Response:
+        """Annotate one event, a list or JSON Lines, for the dashboard too. Several are answered with a list."""
+        if intake is None:
+            raise HTTPException(409, "this server follows a topic: publish events to the worker's input topic")
+        if format is not None and format not in VENDORS:
+            raise HTTPException(400, f"that format is unknown: choose from {', '.join(VENDORS)}")
+        records, is_list = _records((await request.body()).removeprefix(codecs.BOM_UTF8).strip())
+        mapping = vendor(format) if format else intake.mapping
+        if board.full and not only_close(records, mapping):
+            remedy = "try again when some have ended, or restart with a larger --max-memory"
+            raise HTTPException(503, f"live conversations fill the memory allowed: {remedy}", {"retry-after": "30"})
+        results, rejected = await intake.take(records, mapping)
+        status = 200 if not rejected else 422 if rejected == len(results) else 207
+        body = b"[%b]" % b",".join(results) if is_list or len(results) != 1 else results[0]
+        return Response(body, status, media_type="application/json")
+
+    return router
+
+
+def _records(body: bytes) -> tuple[list[bytes], bool]:
+    """The body's records, and whether it is a list of them."""
+    if body.startswith(b"["):
+        try:
+            records = split_list(body)
+        except InvalidEvent as error:
+            raise HTTPException(400, str(error)) from None
+    elif _NEXT_LINE.search(body):
+        records = [line for line in body.split(b"\n") if line.strip()]
+    else:
+        return [body], False
+    if len(records) > MAX_RECORDS:
+        raise HTTPException(413, f"the list has {len(records):,} records and the limit is {MAX_RECORDS:,}: split it")
+    return records, True

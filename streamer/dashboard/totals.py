@@ -1,0 +1,137 @@
+"""The overview's figures, kept as counts so that they cost the same however much has passed."""
+
+import math
+from collections import Counter
+from itertools import accumulate
+
+import msgspec
+
+from streamer.dashboard.chat import Source
+from streamer.dashboard.line import Line
+
+_BARS, _BAR_SECONDS = 60, 15
+_HOUR, _HOURS_KEPT = 3600, 24
+_ANSWER_LIMITS = (15, 30, 60, 120, 300, 900)
+
+
+class Rate(msgspec.Struct):
+    """Messages in each stretch of `seconds`, from `start`."""
+
+    start: float
+    seconds: int
+    counts: list[int]
+
+
+class Overview(msgspec.Struct):
+    """Live figures are `since` a time at most 25 hours ago, and replayed ones cover all. An item is a question."""
+
+    since: float | None
+    messages: int
+    per_minute: float | None
+    rate: Rate
+    acts: dict[str, int]
+    answered_items: int
+    unanswered_items: int
+    ended_chats: int
+    unanswered_chats: int
+    median_answer_seconds: float | None
+    p90_answer_seconds: float | None
+    answer_limits: tuple[int, ...]
+    answer_counts: list[int]
+
+
+class Totals:
+    def __init__(self, source: Source) -> None:
+        self._live = source == "live"
+        self._all: Counter[tuple[str, str | float]] = Counter()
+        self._hours: dict[int, Counter[tuple[str, str | float]]] = {}
+        self._bars: Counter[int] = Counter()
+        self._bar_seconds = _BAR_SECONDS
+        self._since = math.inf
+
+    def count_message(self, line: Line, now: float) -> None:
+        self._add("act", line.act or "", now)
+        if self._live:
+            self._bars[int(now // _BAR_SECONDS)] += 1
+            self._since = min(self._since, now)
+        elif line.timestamp is not None:
+            self._count_replayed(line.timestamp)
+
+    def count_answer(self, seconds: float | None, now: float) -> None:
+        self._add("items", "answered", now)
+        if seconds is not None:
+            self._add("seconds", float(f"{max(seconds, 0):.3g}") // 1, now)  # Three figures, so that they are few.
+
+    def count_ending(self, unanswered_items: int, now: float, sign: int = 1) -> None:
+        """A `sign` of -1 takes back an ending that was counted at `now`."""
+        self._add("chats", "ended", now, sign)
+        self._add("chats", "unanswered", now, sign * bool(unanswered_items))
+        self._add("items", "unanswered", now, sign * unanswered_items)
+
+    def age(self, now: float) -> None:
+        if self._live:
+            for hour in [hour for hour in self._hours if hour < now // _HOUR - _HOURS_KEPT]:
+                self._all -= self._hours.pop(hour)
+            self._bars = Counter({bar: n for bar, n in self._bars.items() if bar > now // _BAR_SECONDS - _BARS})
+
+    def overview(self, now: float) -> Overview:
+        counts = self._all
+        acts = {str(act): count for (kind, act), count in counts.most_common() if kind == "act"}
+        seconds = sorted((float(value), count) for (kind, value), count in counts.items() if kind == "seconds")
+        answer_counts = [0] * (len(_ANSWER_LIMITS) + 1)
+        for value, count in seconds:
+            answer_counts[sum(value >= limit for limit in _ANSWER_LIMITS)] += count
+        rate = self._rate(now)
+        return Overview(
+            since=max(self._since, (now // _HOUR - _HOURS_KEPT) * _HOUR) if self._since < math.inf else None,
+            messages=sum(acts.values()),
+            per_minute=self._per_minute(rate, now),
+            rate=rate,
+            acts=acts,
+            answered_items=counts["items", "answered"],
+            unanswered_items=counts["items", "unanswered"],
+            ended_chats=counts["chats", "ended"],
+            unanswered_chats=counts["chats", "unanswered"],
+            median_answer_seconds=_quantile(seconds, 0.5),
+            p90_answer_seconds=_quantile(seconds, 0.9),
+            answer_limits=_ANSWER_LIMITS,
+            answer_counts=answer_counts,
+        )
+
+    def _add(self, kind: str, name: str | float, now: float, amount: int = 1) -> None:
+        hour = int(now // _HOUR) if self._live else 0
+        if hour not in self._hours:
+            if amount <= 0:
+                return
+            self._hours[hour] = Counter()
+        self._hours[hour][kind, name] += amount
+        self._all[kind, name] += amount
+
+    def _count_replayed(self, time: float) -> None:
+        """The bars span the whole log, and double in width whenever it outgrows them."""
+        bar = int(time // self._bar_seconds)
+        is_new = bar not in self._bars
+        self._bars[bar] += 1
+        while is_new and max(self._bars) - min(self._bars) >= _BARS:
+            narrow, self._bars = self._bars, Counter()
+            for index, count in narrow.items():
+                self._bars[index // 2] += count
+            self._bar_seconds *= 2
+
+    def _rate(self, now: float) -> Rate:
+        if self._live:
+            bars = range(int(now // _BAR_SECONDS) + 1 - _BARS, int(now // _BAR_SECONDS) + 1)
+        else:
+            bars = range(min(self._bars, default=0), max(self._bars, default=-1) + 1)
+        return Rate(bars.start * self._bar_seconds, self._bar_seconds, [self._bars[bar] for bar in bars])
+
+    def _per_minute(self, rate: Rate, now: float) -> float | None:
+        if not self._live:
+            return 60 * sum(rate.counts) / (len(rate.counts) * rate.seconds) if rate.counts else None
+        oldest, *rest = rate.counts[-1 - 60 // _BAR_SECONDS :]
+        return sum(rest) + oldest * (1 - now % _BAR_SECONDS / _BAR_SECONDS)
+
+
+def _quantile(counts: list[tuple[float, int]], share: float) -> float | None:
+    reached = list(accumulate(count for _, count in counts))
+    return next((value for (value, _), n in zip(counts, reached, strict=True) if n >= share * reached[-1]), None)

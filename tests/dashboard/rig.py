@@ -1,0 +1,137 @@
+"""The server as a real process, a real browser, and annotated messages whose labels no model decides."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from collections import Counter
+from contextlib import contextmanager
+
+import httpx
+from playwright.sync_api import sync_playwright
+
+from streamer.annotation import Annotation
+from streamer.events import event_from
+from tests.support import STREAMER
+
+PATIENCE_SECONDS = 90
+
+
+class Server:
+    def __init__(self, folder, *arguments, command="serve", port=0, token=None):
+        environment = os.environ | {"STREAMER_TOKEN": token or ""}
+        options = ["--port", port, "--corrections", folder / "corrections.sqlite3"]
+        self._errors = tempfile.TemporaryFile("w+")  # noqa: SIM115
+        self.process = subprocess.Popen(
+            [*STREAMER, command, *map(str, (*arguments, *options))],
+            stdout=subprocess.PIPE,
+            stderr=self._errors,
+            env=environment,
+            text=True,
+        )
+        announced = re.search(r"http://\S+:(\d+)/", self.process.stdout.readline())
+        assert announced, self.errors()
+        self.url, self.port = announced[0], int(announced[1])
+        headers = {"authorization": f"Bearer {token}"} if token else {}
+        self.http = httpx.Client(base_url=self.url, headers=headers, timeout=PATIENCE_SECONDS, trust_env=False)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+        assert "Traceback" not in self.errors(), self.errors()
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def errors(self):
+        self._errors.seek(0)
+        return self._errors.read()
+
+    def post(self, *events):
+        return self.http.post("events", json=events).raise_for_status().json()
+
+    def state(self, **query):
+        return self.http.get("api/state", params=query).raise_for_status().json()
+
+    def listed(self, **query):
+        return [row["id"] for row in self.state(**query)["listing"]["rows"]]
+
+    def conversation(self, chat, **query):
+        return self.http.get("api/conversation", params={"chat": chat, **query}).raise_for_status().json()
+
+    def edit(self, method, path, chat, body=None, **query):
+        query = {"chat": chat, "edition": self.conversation(chat, **query)["edition"], **query}
+        return self.http.request(method, f"api/{path}", params=query, json=body)
+
+    def exported(self, chat=None):
+        lines = self.http.get("api/corrections.jsonl").raise_for_status().content.splitlines()
+        return [event for event in map(json.loads, lines) if chat in (None, event["conversation_id"])]
+
+    @contextmanager
+    def stream(self, **query):
+        """An iterator of each event's name and data."""
+        with self.http.stream("GET", "api/stream", params=query) as response:
+            blocks = _blocks(response.raise_for_status().iter_bytes())
+            yield ((name[7:].decode(), json.loads(data[6:])) for name, data in blocks)
+
+
+def _blocks(chunks):
+    unfinished = b""
+    for chunk in chunks:
+        *blocks, unfinished = (unfinished + chunk).split(b"\n\n")
+        yield from (block.split(b"\n") for block in blocks)
+
+
+def chromium_path():
+    return shutil.which("chromium") or shutil.which("google-chrome")
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium_path()) as browser:
+        yield browser
+
+
+def say(chat, role, text, **fields):
+    return {"conversation_id": chat, "role": role, "text": text, **fields}
+
+
+def close(chat, **fields):
+    return {"conversation_id": chat, "role": "system", "closed": True, **fields}
+
+
+def annotated(event, position, open=(), answers=(), parent=None, act="STATEMENT", sure=0.95):
+    """The event as a worker would publish it."""
+    annotation = {
+        "position": position, "turn": position, "thread": 0, "act": act, "act_confidence": sure,
+        "parent": parent, "parent_id": None, "parent_confidence": sure, "parent_source": "model",
+        "model": "scripted", "segments": [], "answers": list(answers), "open": list(open),
+    }  # fmt: skip
+    if event["role"] == "system":
+        annotation |= {"act": None, "act_confidence": None, "parent_confidence": None}
+    return event | {"annotation": annotation}
+
+
+def put(board, now, *records, source="live"):
+    for record in records:
+        board.add(source, event_from(record, Counter()), Annotation(**record["annotation"]), now)
+    board.make_room()
+
+
+def two_questions(chat="order", start=None):
+    """Two questions, of which the agent answers the first. The model doubts the last message."""
+
+    def line(seconds, role, speaker, text):
+        return say(chat, role, text, speaker=speaker, **({"timestamp": start + seconds} if start else {}))
+
+    return [
+        annotated(line(0, "customer", "Dana", "When will it ship?"), 0, [0], act="OPEN_QUESTION"),
+        annotated(line(5, "customer", "Dana", "可以开发票吗"), 1, [0, 1], act="YESNO_QUESTION"),
+        annotated(line(10, "agent", "Omar", "Let me check."), 2, [0, 1], parent=1),
+        annotated(line(40, "agent", "Omar", "It ships on Friday."), 3, [1], [0], parent=0, sure=0.4),
+    ]
