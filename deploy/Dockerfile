@@ -16,6 +16,8 @@ RUN sh deploy/install.sh /opt/streamer
 
 FROM base
 COPY --from=build /opt/streamer /opt/streamer
+# For the dashboard's corrections. A new volume mounted here takes this owner.
+RUN install -d -o 10001 -g 10001 /data
 USER 10001:10001
 ENTRYPOINT ["streamer"]
 CMD ["--help"]

@@ -1,4 +1,5 @@
-# Kafka, two workers and sample traffic: docker compose -f deploy/compose.yaml up --build
+# Kafka, two workers, the dashboard and sample traffic:
+#   export STREAMER_TOKEN=$(openssl rand -hex 16); docker compose -f deploy/compose.yaml up --build
 name: streamer
 
 x-streamer: &streamer
@@ -58,8 +59,23 @@ services:
       test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:9464/readyz')"]
       interval: 10s
 
+  dashboard: # At http://localhost:8000, where the sample traffic is under Replayed.
+    <<: *streamer
+    command: serve --brokers kafka:19092 --topic chat-annotated --host 0.0.0.0 --corrections /data/corrections.sqlite3
+    environment:
+      STREAMER_TOKEN: ${STREAMER_TOKEN:-} # Without one, this service alone refuses to start.
+    ports: ["127.0.0.1:8000:8000"]
+    volumes: ["corrections:/data"]
+    restart: on-failure:5
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/health')"]
+      interval: 10s
+
   traffic:
     <<: *streamer
     command: replay /samples/demo.jsonl --brokers kafka:19092 --topic chat --speed 5
     volumes: ["../streamer/samples:/samples:ro"]
     restart: unless-stopped # Each replay has new conversation ids, so the chats start over.
+
+volumes:
+  corrections:

@@ -1,0 +1,28 @@
+"""The dashboard's settings in deploy/, checked without a container engine."""
+
+import shlex
+
+import yaml
+
+from streamer.cli import build_parser
+from streamer.cli.hosting import TOKEN_VARIABLE
+from tests.support import ROOT
+
+
+def test_compose_follows_the_workers_output_and_keeps_corrections_on_a_volume():
+    services = yaml.safe_load((ROOT / "deploy/compose.yaml").read_text())["services"]
+    worker, options = (build_parser().parse_args(shlex.split(services[n]["command"])) for n in ("worker", "dashboard"))
+    assert (options.brokers, options.topic) == (worker.brokers, worker.output)
+    assert services["dashboard"]["volumes"] == [f"corrections:{options.corrections.parent}"]
+    assert services["dashboard"]["ports"] == [f"127.0.0.1:{options.port}:{options.port}"]
+    assert TOKEN_VARIABLE in services["dashboard"]["environment"]
+
+
+def test_kubernetes_probes_it_where_it_listens_and_keeps_corrections_on_a_volume(server):
+    stateful_set, _ = yaml.safe_load_all((ROOT / "deploy/kubernetes/dashboard.yaml").read_text())
+    [container] = stateful_set["spec"]["template"]["spec"]["containers"]
+    options = build_parser().parse_args(container["args"])
+    assert options.port == container["ports"][0]["containerPort"]
+    assert str(options.corrections.parent) == container["volumeMounts"][0]["mountPath"]
+    assert container["env"][0]["name"] == TOKEN_VARIABLE
+    assert server.http.get(container["livenessProbe"]["httpGet"]["path"]).status_code == 200
