@@ -1,0 +1,202 @@
+"""The dashboard under load: many live conversations, a steady rate, 20 pages' streams and one real browser.
+
+It reads the server's CPU time and memory from /proc, so it needs Linux.
+"""
+
+import argparse
+import os
+import re
+import tempfile
+import threading
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from http.client import HTTPConnection
+from itertools import islice
+from pathlib import Path
+from statistics import median, quantiles
+from typing import Any
+
+import httpx
+import msgspec
+from rich.console import Console
+from rich.table import Table
+
+from benchmarks.kafka.harness import new_bench
+from streamer import Annotator
+from tests.dashboard.rig import Server, chromium
+from tests.support import corpus_chats
+from tests.traffic import Event, interleave
+
+CONVERSATIONS, RATE, STREAMS = 5000, 1000, 20
+LIST_SIZE, CONNECTIONS = 20, 16
+CEILING_MB = 100
+FEEDS = ("single posts", "lists of 20", "Kafka")
+
+_WATCHED_EVERY = 25  # One message in so many goes to a conversation that a stream has open.
+_SELECTIONS = ({"list": "queue"}, {"list": "review"}, {"list": "all", "search": "refund"}, {"list": "unanswered"})
+
+Send = Callable[[list[Event]], object]
+
+
+def traffic() -> Iterator[Event]:
+    events = interleave(corpus_chats(200), CONVERSATIONS, seed=0)
+    for number, event in enumerate(events):
+        if number % _WATCHED_EVERY == 0:
+            yield event | {"conversation_id": f"watched-{number // _WATCHED_EVERY % STREAMS}", "message_id": None}
+        yield event
+
+
+@contextmanager
+def serving(feed: str, *options: object) -> Iterator[tuple[Any, Send]]:
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        if feed == "Kafka":
+            bench, annotator = stack.enter_context(new_bench()), Annotator()
+            topic = bench.new_topic()
+            server = stack.enter_context(Server(folder, "--brokers", bench.address, "--topic", topic, *options))
+            yield server, lambda events: bench.publish(topic, filter(None, annotator.annotate_batch(events)))
+            return
+        server = stack.enter_context(Server(folder, *options))
+        connections: dict[int, HTTPConnection] = defaultdict(lambda: HTTPConnection("127.0.0.1", server.port))
+
+        def post(events: list[Event]) -> None:
+            connection = connections[threading.get_ident()]
+            connection.request("POST", "/events", msgspec.json.encode(events))
+            response = connection.getresponse()
+            if (body := response.read()) and response.status != 200:
+                raise RuntimeError(f"the server answered {response.status}: {body[:200]!r}")
+
+        yield server, post
+
+
+def pace(send: Send, events: list[Event], size: int) -> float:
+    """The rate achieved. Each message is stamped with when it was due, so that falling behind shows as delay.
+
+    Single posts share several connections, as a platform's webhooks do. Each conversation keeps to one.
+    """
+    lanes: list[list[int]] = [[] for _ in range(CONNECTIONS)]
+    for first in range(0, len(events), size):
+        lanes[hash(events[first]["conversation_id"]) % CONNECTIONS if size == 1 else 0].append(first)
+
+    def run(lane: list[int]) -> None:
+        for first in lane:
+            due = start + first / RATE
+            time.sleep(max(due - time.time(), 0))
+            send([event | {"timestamp": due} for event in events[first : first + size]])
+
+    start = time.time()
+    with ThreadPoolExecutor(CONNECTIONS) as pool:
+        list(pool.map(run, lanes))
+    return len(events) / (time.time() - start)
+
+
+def watch(server: Any, number: int, positions: list[int], delays: list[float]) -> None:
+    """Until the server stops."""
+    query = {"chat": f"watched-{number}", **_SELECTIONS[number % len(_SELECTIONS)]}
+    with suppress(httpx.HTTPError), server.stream(**query) as events:
+        for name, data in events:
+            for line in data["lines"] if name == "conversation" and data else ():
+                positions.append(line["position"])
+                if line["timestamp"]:
+                    delays.append(time.time() - line["timestamp"])
+
+
+def use_page(page: Any, keep_on: Callable[[], bool]) -> dict[str, list[float]]:
+    """Seconds from asking for each thing to seeing it, Playwright's own delay included."""
+    timings: dict[str, list[float]] = {"search": [], "open": []}
+    while keep_on():
+        name = f"chat-{CONVERSATIONS // 2 + len(timings['open']):08}"
+        row = page.locator(f'.row[href*="search={name}"][href*="chat={name}"]')
+        started = time.monotonic()
+        page.fill("#search", name)
+        row.wait_for()
+        found = time.monotonic()
+        row.click()
+        page.locator(".message").first.wait_for()
+        timings["search"].append(found - started)
+        timings["open"].append(time.monotonic() - found)
+        page.fill("#search", "")
+        page.wait_for_timeout(1500)
+    return timings
+
+
+def cpu_seconds(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def peak_megabytes(pid: int) -> float:
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) * 1024 / 1e6
+
+
+def under_load(feed: str, seconds: int) -> dict[str, str]:
+    source = ({name: value for name, value in event.items() if name != "timestamp"} for event in traffic())
+    opening, events = list(islice(source, 10 * CONVERSATIONS)), list(islice(source, seconds * RATE))
+    lengths = Counter(event["conversation_id"] for event in (*opening, *events))
+    sent = sum(event.get("role") != "system" for event in (*opening, *events))  # The overview counts no notices.
+    received: list[list[int]] = [[] for _ in range(STREAMS)]
+    delays: list[float] = []
+    with ThreadPoolExecutor(STREAMS + 1) as pool, chromium() as browser, serving(feed) as (server, send):
+        for first in range(0, len(opening), 1000):
+            send(opening[first : first + 1000])
+        for number, positions in enumerate(received):
+            pool.submit(watch, server, number, positions, delays)
+        page = browser.new_page()
+        page.goto(server.url)
+        page.locator(".row").first.wait_for()
+
+        pid, started = server.process.pid, time.monotonic()
+        cpu_before = cpu_seconds(pid)
+        sending = pool.submit(pace, send, events, 1 if feed == "single posts" else LIST_SIZE)
+        timings = use_page(page, lambda: not sending.done())
+        rate, cpu = sending.result(), (cpu_seconds(pid) - cpu_before) / (time.monotonic() - started)
+        time.sleep(3)
+        state, memory = server.state(), peak_megabytes(pid)
+    exact = sum(got == list(range(lengths[f"watched-{number}"])) for number, got in enumerate(received))
+    return {
+        "Live conversations at the end": f"{state['census']['active']:,}",
+        "Messages a second": f"{rate:,.0f}",
+        "Messages sent but not on the board": f"{sent - state['overview']['messages']} of {sent:,}",
+        "Streams with every message once, in order": f"{exact} of {STREAMS}",
+        "Due to streamed, median and 99%": f"{1000 * median(delays):.0f}, {1000 * quantiles(delays, n=100)[98]:.0f} ms",
+        **{
+            f"Page: {name}, median and worst": f"{1000 * median(times):.0f}, {1000 * max(times):.0f} ms"
+            for name, times in timings.items()
+        },
+        "Server's share of one core": f"{cpu:.0%}",
+        "Server's peak memory": f"{memory:.0f} MB",
+    }
+
+
+def past_the_ceiling() -> str:
+    """Send closed chats until many times the ceiling has passed through. Memory should level off."""
+    chats = [[*chat, {"role": "system", "closed": True}] for chat in corpus_chats(25)]
+    with serving("lists", "--max-memory", CEILING_MB) as (server, send):
+        peaks = [peak_megabytes(server.process.pid)]
+        for number in range(1, 801):
+            send([event | {"conversation_id": f"{number}-{n}"} for n, chat in enumerate(chats) for event in chat])
+            if number % 400 == 0:
+                peaks.append(peak_megabytes(server.process.pid))
+        held = server.state()["held"]["live"]
+    return (
+        f"With --max-memory {CEILING_MB}, {held:,} chats are held. The process takes {peaks[0]:.0f} MB empty,"
+        f" {peaks[1]:.0f} MB after {400 * len(chats):,} chats and {peaks[2]:.0f} MB after twice as many."
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=int, default=60, help="of load, for each feed")
+    seconds = parser.parse_args().seconds
+    columns = [under_load(feed, seconds) for feed in FEEDS]
+    table = Table("", *FEEDS)
+    for name in columns[0]:
+        table.add_row(name, *(column[name] for column in columns))
+    Console(width=120).print(table, past_the_ceiling())
+
+
+if __name__ == "__main__":
+    main()
