@@ -46,6 +46,11 @@ def matches(value: Any, pattern: Any) -> bool:
     return isinstance(value, str) and re.search(pattern, value) is not None
 
 
+def is_index(value: Any) -> bool:
+    """Whether a number is too small to be a time."""
+    return isinstance(value, (int, float)) and value < 10**7
+
+
 def has(value: Any, key: Any) -> bool:
     """Whether an object has the key, even with a null."""
     return isinstance(value, dict) and key in value
@@ -57,5 +62,5 @@ def one_of(value: Any, *choices: Any) -> bool:
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     function.__name__: function
-    for function in (join_ids, digest, join_text, from_html, from_json, matches, has, one_of)
+    for function in (join_ids, digest, join_text, from_html, from_json, matches, is_index, has, one_of)
 }

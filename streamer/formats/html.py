@@ -1,12 +1,13 @@
 """An HTML message body as the text that its reader saw."""
 
 import re
+from html import unescape
 from html.parser import HTMLParser
 
 _BLOCKS = {"br", "p", "div", "li", "tr", "blockquote", "pre", "hr", "h1", "h2", "h3", "h4", "h5", "h6"}
 _CELLS = {"td", "th"}
 _UNSEEN = {"script", "style", "title"}
-_SPACES = re.compile(r"[ \t\r\n\xa0]+")
+_PARAGRAPH_TAG = re.compile(r'<(?:/?p|p class="[\w -]*"|br ?/?)>')
 # A "<" that opens no tag is text. The parser would look for its end again and again, or fail on "<![".
 _STRAY_BRACKET = re.compile(r"<(?![^<>]*>)")
 _DECLARATION = re.compile(r"<!--.*?(?:-->|\Z)|<[!?][^<>]*>", re.DOTALL)
@@ -37,8 +38,12 @@ class _Text(HTMLParser):
 
 
 def html_to_text(html: str) -> str:
-    parser = _Text()
-    parser.feed(_STRAY_BRACKET.sub("&lt;", _DECLARATION.sub("", html)))
-    parser.close()
-    lines = (_SPACES.sub(" ", "".join(pieces)).strip() for pieces in parser.lines)
-    return "\n".join(filter(None, lines))
+    lines = _PARAGRAPH_TAG.split(html)
+    if html.count("<") < len(lines):  # Most bodies have no other tag, and need no parser.
+        lines = [unescape(line) for line in lines if line]
+    else:
+        parser = _Text()
+        parser.feed(_STRAY_BRACKET.sub("&lt;", _DECLARATION.sub("", html)))
+        parser.close()
+        lines = list(map("".join, parser.lines))
+    return "\n".join([line for line in map(" ".join, map(str.split, lines)) if line])

@@ -15,7 +15,7 @@ from jmespath.functions import Functions
 from jmespath.visitor import Options, TreeInterpreter
 
 from streamer.errors import StreamerError
-from streamer.formats.functions import FUNCTIONS
+from streamer.formats.functions import FUNCTIONS, matches, one_of
 
 Lookup = Callable[[Any], Any]
 
@@ -39,7 +39,7 @@ def compile_path(expression: str) -> Lookup:
         quoted = ".".join(f'"{name.strip()}"' for name in expression.split("."))
     try:
         return _compile(jmespath.compile(quoted).parsed)
-    except JMESPathError as error:
+    except (JMESPathError, re.error) as error:
         cause = str(error).splitlines()[0].rstrip(":")
         raise StreamerError(f"{expression!r} is not a JMESPath expression ({cause}): see docs/formats.md") from None
 
@@ -59,12 +59,12 @@ def _compile(node: Any) -> Lookup:
         return lambda data: data
     if kind == "function_expression":
         if value in FUNCTIONS:
-            return _call(FUNCTIONS[value], [_compile(child) for child in children])
+            return _call(FUNCTIONS[value], children)
         if value not in Functions.FUNCTION_TABLE:
             raise JMESPathError(f"there is no function {value}")
     if kind == "not_expression":
         operand = _compile(children[0])
-        return lambda data: not is_true(operand(data))
+        return lambda data: not (found := operand(data)) and (found is False or found != 0)
     if kind == "comparator" and value in ("eq", "ne") and _is_string(children[1]):
         operand, string, equal = _compile(children[0]), children[1]["value"], value == "eq"
         return lambda data: (operand(data) == string) is equal
@@ -92,9 +92,18 @@ def _combine(kind: str, first: Lookup, second: Lookup) -> Lookup:
     return lambda data: second(first(data))
 
 
-def _call(function: Callable[..., Any], arguments: list[Lookup]) -> Lookup:
+def _call(function: Callable[..., Any], nodes: list[Any]) -> Lookup:
     try:
-        signature(function).bind(*arguments)
+        signature(function).bind(*nodes)
     except TypeError as error:
         raise JMESPathError(f"{function.__name__}: {error}") from None
+    arguments = [_compile(node) for node in nodes]
+    if nodes and all(node["type"] == "literal" for node in nodes[1:]):
+        first, constants = arguments[0], tuple(node["value"] for node in nodes[1:])
+        if function is one_of:
+            return lambda data: first(data) in constants
+        if function is matches:
+            search = re.compile(str(constants[0])).search
+            return lambda data: isinstance(found := first(data), str) and search(found) is not None
+        return lambda data: function(first(data), *constants)
     return lambda data: function(*[argument(data) for argument in arguments])

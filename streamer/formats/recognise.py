@@ -26,10 +26,11 @@ def recognise_vendor(sample: Sample, source: str) -> Spec | None:
     return vendor(names[0]).spec if names else None
 
 
-def usual_spec(sample: Sample, changes: Changes) -> Spec | None:
+def usual_spec(sample: Sample, changes: Changes, may_be_one_chat: bool) -> Spec | None:
     """A mapping for objects whose keys are the usual column names, or for objects that hold a list of those."""
     if spec := _flat_spec(sample, changes):
-        return spec
+        has_conversations = "conversation_id" in (*usual_columns(_keys(sample)), *changes.fields)
+        return spec if has_conversations or may_be_one_chat else None
     for key in _keys(sample):
         lists = (record[key] for record in sample if isinstance(record.get(key), list))
         inner = [item for items in lists for item in items[: len(sample) + 20] if isinstance(item, dict)]

@@ -18,7 +18,8 @@ class Speakers:
     def assign(self, message: dict[str, Any]) -> None:
         """Put a message's role in our words, in place. One that is unknown at least tells the speakers apart."""
         given, speaker = message.get("role"), message.get("speaker")
-        word, name = ("" if value is None else str(value).strip().lower() for value in (given, speaker))
+        word = "" if given is None else str(given).strip().lower()
+        name = "" if speaker is None else str(speaker).strip().lower()
         named = self._named
         if role := named.get(name) or named.get(word) or ROLE_WORDS.get(word or name) or self._otherwise:
             message["role"] = role

@@ -12,7 +12,7 @@ _NAMES = {
     "text": "text messagetext messagebody messagecontent content body message msg utterance said comment chattext"
     " 内容 消息内容 聊天内容 对话内容 会话内容 发言内容 消息 文本 正文 聊天记录 內容 訊息內容 訊息",
     "role": "role senderrole speakerrole authorrole sendertype speakertype authortype usertype participantrole"
-    " direction side 角色 身份 发送者角色 发送者类型 发送方类型 发言角色 方向",
+    " direction 角色 身份 发送者角色 发送者类型 发送方类型 发言角色 方向",
     "speaker": "speaker sender author from who sentby speakerid senderid authorid speakername sendername authorname"
     " participant 发送者 发送人 发送方 发言人 发言者 说话人 发件人 發送者 發言人",
     "message_id": "messageid msgid utteranceid id 消息id 消息编号 訊息id",

@@ -14,8 +14,10 @@ from streamer.readers.entry import Entry
 _LONGEST = 80
 _NUMBER = re.compile(r"\d{1,16}([.,]\d+)?([eE][+]?\d\d?)?", re.ASCII)
 _COMPACT = re.compile(r"(19|20)\d{6}(\d{6})?")
-_HOUR_THEN_DOT = re.compile(r"\d{4}-\d\d-\d\d \d\d[.]")  # Python would read what follows as a fraction of a second.
+# Slashes, or dots in the time, which Python would take for the start of a fraction of a second.
+_NOT_ISO = re.compile(r"\d+/|\d{4}-\d\d-\d\d \d\d[.]")
 _NUMERIC_DATE = re.compile(r"(?<![\d:.])(\d{1,4}) ?([./-]|年) ?(\d{1,2}) ?(?:\2|月) ?(\d{1,4})(?![\d:]) ?[日.]?[,T]?")
+_PLAIN_CLOCK = re.compile(r"([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?(?:\s?([apAP])[mM])?")
 _PART_OF_DAY = re.compile(r"(上午|早上|清晨|凌晨|中午|下午|傍晚|晚上)\s*(\d\d?)([\d:.]*)")
 _TIDYING = (
     (re.compile(r"(?i)([ap])\.\s?m\.?"), r"\1m"),
@@ -39,8 +41,8 @@ class Dates:
         for entry in entries:
             if (value := entry.fields.get("timestamp")) is None:
                 continue
-            if isinstance(value, str) and _HOUR_THEN_DOT.match(value):
-                spelt.append((entry, value[:_LONGEST]))
+            if isinstance(value, str) and _NOT_ISO.match(value) and len(value) <= _LONGEST:
+                spelt.append((entry, value))
                 continue
             if respell and isinstance(value, str):
                 value = entry.fields["timestamp"] = _tidy(value)
@@ -55,7 +57,7 @@ class Dates:
         self._order = self._order or self._infer({numbers: entry for entry, numbers, _ in reversed(split) if numbers})
         for entry, numbers, rest in split:
             if numbers:
-                day, clock = _day(numbers, self._order or "dmy"), _clock(rest)
+                day, clock = _day(numbers, self._order or "dmy"), read_clock(rest)
                 moment = datetime.combine(day, clock) if day and clock else None
             else:
                 moment = _with_month_name(rest)
@@ -124,14 +126,13 @@ def _day(numbers: tuple[str, ...], order: str) -> date | None:
 
 
 @lru_cache(2**18)
-def _clock(text: str) -> time | None:
+def read_clock(text: str) -> time | None:
     if not (text := text.strip(" ,")):
         return time()
-    if ":" in text:
-        try:
-            return time.fromisoformat(text)
-        except ValueError:
-            pass
+    if plain := _PLAIN_CLOCK.fullmatch(text):  # Nearly all are, and the parser takes twenty times as long.
+        hour, minute, second, half = plain.groups()
+        hours = int(hour) % 12 + 12 * (half in "pP") if half and int(hour) <= 12 else int(hour)
+        return time(hours, int(minute), int(second or 0))
     moment = _parse(text, _TWO_DEFAULTS[0])
     return moment.timetz() if moment else None
 

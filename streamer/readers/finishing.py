@@ -43,16 +43,16 @@ class Finisher:
         for start in range(0, len(entries), _CHUNK_RECORDS):
             chunk = Chunk(self._name, lines := list[int](), [], self._unit)
             for entry in entries[start : start + _CHUNK_RECORDS]:
-                if entry.skip:
-                    source.tally.skipped[entry.skip] += 1
-                    continue
                 try:
-                    if entry.fault:
-                        raise InvalidEvent(entry.fault)
-                    if labelled:
+                    if labelled and not (entry.skip or entry.fault):
                         source.positions.renumber(entry)
-                    chunk.records.append(_encoded(entry.fields))
-                    lines.append(entry.line)
+                    if entry.skip:
+                        source.tally.skipped[entry.skip] += 1
+                    elif entry.fault:
+                        self.reject(entry.line, entry.fault)
+                    else:
+                        chunk.records.append(_encoded(entry.fields))
+                        lines.append(entry.line)
                 except InvalidEvent as error:
                     self.reject(entry.line, error)
             yield chunk

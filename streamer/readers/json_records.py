@@ -30,7 +30,7 @@ def read_log(source: Source) -> Iterator[Chunk]:
         for record in chunk.records[:_SAMPLE_RECORDS]:
             with suppress(InvalidEvent):
                 sample.append(decode_fields(record))
-        if spec := _spec_for(sample, source):
+        if spec := _spec_for(sample, source, whole=False):
             from streamer.readers.mapped import map_log
 
             yield from map_log(chain([chunk], chunks), spec, source)
@@ -48,7 +48,7 @@ def read_document(source: Source) -> Iterator[Chunk]:
     values = _decode_all(source)
     records = [record for value in values for record in (value if isinstance(value, list) else [value])]
     sample = [record for record in records[:_SAMPLE_RECORDS] if isinstance(record, dict)]
-    spec = _spec_for(sample, source)
+    spec = _spec_for(sample, source, whole=True)
     if sample and not spec and not any("conversation_id" in record for record in sample):
         keys = ", ".join(key[:40] for key in list(sample[0])[:20])
         raise StreamerError(
@@ -80,7 +80,7 @@ def _is_ours(record: dict[str, Any]) -> bool:
     return has_fields and ("message_id" in record or not is_convokit)
 
 
-def _spec_for(sample: Sequence[dict[str, Any]], source: Source) -> "Spec | None":
+def _spec_for(sample: Sequence[dict[str, Any]], source: Source, whole: bool) -> "Spec | None":
     """None when the records need no mapping, or none fits."""
     chosen, changes = source.settings.format, source.settings.changes
     chosen = None if chosen in FILE_FORMATS else chosen
@@ -91,7 +91,7 @@ def _spec_for(sample: Sequence[dict[str, Any]], source: Source) -> "Spec | None"
     from streamer.formats import load_spec
     from streamer.formats.recognise import recognise_vendor, usual_spec
 
-    spec = load_spec(chosen) if chosen else recognise_vendor(sample, source.name) or usual_spec(sample, changes)
+    spec = load_spec(chosen) if chosen else recognise_vendor(sample, source.name) or usual_spec(sample, changes, whole)
     if spec is None and changes.fields:
         spec = load_spec(OWN_FORM)
     return spec and spec.changed(changes)

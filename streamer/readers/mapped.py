@@ -16,7 +16,8 @@ from streamer.readers.source import Source
 
 def map_log(chunks: Iterable[Chunk], spec: Spec, source: Source) -> Iterator[Chunk]:
     """Lines keep their order, unless the spec says that such files are exports. A line's own messages are sorted."""
-    mapping, finisher, labelled = Mapping(spec), Finisher(source), "labels" in spec.fields
+    mapping, finisher = Mapping(spec), Finisher(source)
+    labelled = "labels" in spec.fields and not source.is_log  # A pipe may never end: count only once there is need.
     is_export = spec.export and not source.is_log
     entries: list[Entry] = []
     for chunk in chunks:
@@ -26,6 +27,7 @@ def map_log(chunks: Iterable[Chunk], spec: Spec, source: Source) -> Iterator[Chu
             except InvalidEvent as error:
                 found = [Entry(line, {}, fault=str(error))]
             entries += found
+        labelled = labelled or (source.is_log and any("labels" in entry.fields for entry in entries))
         if not is_export:
             yield from finisher.chunks(entries, whole=False, labelled=labelled)
             entries = []

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby, pairwise
-from operator import attrgetter
+from operator import attrgetter, is_
 
 from streamer.readers.entry import Entry
 
@@ -15,17 +15,20 @@ def in_order(entries: list[Entry]) -> list[Entry]:
     for entry in entries:
         chats[entry.conversation].append(entry)
     keyed = [(chat, _keys(chat)) for chat in chats.values()]
+    if all(_is_rising(keys) for _, keys in keyed):
+        return entries
     trends = [_trend(keys) for _, keys in keyed]
     overall = sum(trends)
     ordered = [_sorted(chat, keys, (trend or overall) < 0) for (chat, keys), trend in zip(keyed, trends, strict=True)]
-    for step in (1, -1):
-        if all(_same(new, old[::step]) for new, old in zip(ordered, chats.values(), strict=True)):
-            return entries[::step]
+    if all(all(map(is_, new, reversed(old))) for new, old in zip(ordered, chats.values(), strict=True)):
+        return entries[::-1]
     return [entry for chat in ordered for entry in chat]
 
 
 def each_record_in_order(entries: list[Entry]) -> list[Entry]:
     """A log keeps the order of its records, but one of them may hold a whole transcript."""
+    if len({entry.line for entry in entries}) == len(entries):
+        return entries
     records = (list(record) for _, record in groupby(entries, attrgetter("line")))
     return [entry for record in records for entry in (in_order(record) if len(record) > 1 else record)]
 
@@ -35,6 +38,11 @@ def _keys(chat: Sequence[Entry]) -> list[float | None]:
     numbers = [entry.sequence for entry in chat]
     known = [number for number in numbers if number is not None]
     return numbers if known and len(set(known)) == len(known) else [entry.time for entry in chat]
+
+
+def _is_rising(keys: Sequence[float | None]) -> bool:
+    known = [key for key in keys if key is not None]
+    return known == sorted(known)
 
 
 def _trend(keys: Sequence[float | None]) -> int:
@@ -49,7 +57,3 @@ def _sorted(chat: list[Entry], keys: list[float | None], newest_first: bool) -> 
     last = -math.inf
     filled = [last := last if key is None else key for key in keys]
     return [chat[index] for index in sorted(range(len(chat)), key=filled.__getitem__)]
-
-
-def _same(some: Sequence[Entry], others: Sequence[Entry]) -> bool:
-    return all(one is other for one, other in zip(some, others, strict=True))

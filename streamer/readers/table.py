@@ -87,7 +87,10 @@ class _RowReader:
             return None
         if self._version is not None:
             cells = self._as_written(cells)
-        fields: dict[str, Any] = {field: value for field, index in self._copied if (value := cells[index].strip())}
+        fields: dict[str, Any] = {}
+        for field, index in self._copied:
+            if value := cells[index].strip():
+                fields[field] = value
         entry = Entry(line, fields, fault=fault)
         fields["text"] = cells[self._text]
         if self._has_rare_columns:

@@ -44,7 +44,7 @@ def _sheets(source: Source) -> Iterator[tuple[str, list[list[str]]]]:
                     yield about.name, rows
             elif about.typ == SheetTypeEnum.WorkSheet:
                 source.tally.skipped["hidden sheet"] += 1
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (CalamineError, zipfile.BadZipFile, NotImplementedError, ValueError) as error:
         raise StreamerError(
             f"{source.name} is not a workbook that can be read ({error}): save it again as .xlsx with no password,"
             " or unpack it if it is an archive"

@@ -63,6 +63,9 @@ def test_labels_follow_their_messages(save):
     assert links(save("export.json", [answer, bad, question])) == {"answer": ["question"]}
     log = save("log.jsonl", [GOOD | {"draft": True}, GOOD, question, answer])
     assert links(log, "--skip", "draft") == {"answer": ["question"]}
+    once = question | {"message_id": 1}
+    result = read(save("overlap.json", [once, once, GOOD | {"timestamp": 2}, answer]))
+    assert (result.messages[2]["labels"], result.tally.skipped) == ([{"parents": [1]}], {"redelivery": 1})
 
 
 @pytest.mark.parametrize("file", ["log.jsonl", "array.json"])
@@ -124,6 +127,11 @@ def test_bad_lines_cost_only_themselves(save, good):
 
 def test_a_damaged_first_line_does_not_hide_the_format(save):
     assert read(save("log", '"text": "hi"}\n' + json.dumps(RECORDS["rasa"]))).texts == ["Hi"]
+
+
+def test_a_first_event_with_no_conversation_does_not_change_how_the_rest_are_read(save):
+    good = GOOD | {"more": {"a": 1}}
+    assert read(save("log.jsonl", [{"role": "agent", "text": "Hi"}, good])).messages == [good]
 
 
 def test_a_cut_off_document_names_the_place(save):

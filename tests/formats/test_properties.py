@@ -128,6 +128,12 @@ def test_broken_html_keeps_the_text_before_it(pieces):
     assert html_to_text("<p>Hi</p>" + "".join(pieces)).startswith("Hi")
 
 
+@given(st.lists(st.sampled_from(["<p>", "</p>", "<br/>", "a", " ", "\n", "&amp;", "&nbsp;", ">"])))
+def test_plain_paragraphs_read_as_the_parser_reads_them(pieces):
+    html = "".join(pieces)
+    assert html_to_text(html) == html_to_text(f"<b></b>{html}")
+
+
 @given(st.text('[]{}"\\a'), st.integers(MAX_NESTING - 2, MAX_NESTING + 2))
 def test_brackets_in_text_are_not_nesting(text, depth):
     record = f"{'[' * depth}{json.dumps(text * 9)}{']' * depth}".encode()
