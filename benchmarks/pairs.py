@@ -1,0 +1,70 @@
+"""The precision of `streamer pairs` on the service sets, beside pairing each message with the one before it."""
+
+import argparse
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from math import prod
+from pathlib import Path
+from statistics import fmean
+
+from streamer.annotation import Annotation
+from streamer.evaluation import link_agreement, predict
+from streamer.events import SYSTEM
+from streamer.labels import Chat, chats_from
+from streamer.models import load_model
+from streamer.pairs import PairFinder, Selection
+from training.default.measure import print_table
+from training.public_labels import read_records
+
+_SETS = ("zh-service", "en-service")
+_THRESHOLDS = (0.0, 0.5, 0.7, 0.9)
+
+# The positions of a pair or a triple, oldest first.
+Chain = Sequence[int]
+
+
+def neighbours(chat: Chat, length: int) -> Iterator[Chain]:
+    """Messages in a row, of which the last two have different speakers, as in the command's default."""
+    spoken = [position for position, example in enumerate(chat) if example.event.role != SYSTEM]
+    for end in range(length, len(spoken) + 1):
+        if chat[spoken[end - 2]].event.speaker != chat[spoken[end - 1]].event.speaker:
+            yield spoken[end - length : end]
+
+
+def linked(chat: Chat, annotations: Sequence[Annotation], selection: Selection) -> Iterator[Chain]:
+    for pair in PairFinder(selection).pairs([example.event for example in chat], annotations):
+        yield [said.position for said in (pair.context, pair.message, pair.response) if said]
+
+
+def precision(chats: Sequence[Chat], chains: Sequence[Iterator[Chain]]) -> tuple[str, str]:
+    """How many there are, and the share whose every link a labeller drawn at random accepts."""
+    rights = []
+    for chat, found in zip(chats, chains, strict=True):
+        for chain in found:
+            agreements = [link_agreement(chat[child], parent) for parent, child in pairwise(chain)]
+            if None not in agreements:
+                rights.append(prod(agreement or 0.0 for agreement in agreements))
+    return f"{len(rights):,}", f"{fmean(rights):.3f}" if rights else ""
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("shared", type=Path)
+    parser.add_argument("--model", default="default")
+    options = parser.parse_args()
+    model, rows = load_model(options.model), []
+    for name in _SETS:
+        chats = chats_from(read_records(options.shared / f"corpora/measure/{name}.jsonl.gz"))
+        annotated = list(zip(chats, predict(model, chats), strict=True))
+        cells = [cell for length in (2, 3) for cell in precision(chats, [neighbours(chat, length) for chat in chats])]
+        rows.append([name, "Neighbours", *cells])
+        for threshold in _THRESHOLDS:
+            selections = Selection(threshold), Selection(threshold, triples=True)
+            found = [[linked(*both, selection) for both in annotated] for selection in selections]
+            rows.append([name, f"Links ≥ {threshold}", *(cell for each in found for cell in precision(chats, each))])
+    print(model.name)
+    print_table(["Set", "Method", "Pairs", "Precision", "Triples", "Precision"], rows)
+
+
+if __name__ == "__main__":
+    main()
