@@ -48,6 +48,8 @@ def matches(value: Any, pattern: Any) -> bool:
 
 def is_index(value: Any) -> bool:
     """Whether a number is too small to be a time."""
+    if isinstance(value, str):
+        return value.isdecimal() and len(value) < 8
     return isinstance(value, (int, float)) and value < 10**7
 
 

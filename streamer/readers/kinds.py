@@ -13,7 +13,7 @@ _ZIP = b"PK\x03\x04"
 _ARRAY = re.compile(rb"\s*\[\s*([{\]]|\Z)")
 _INDENTED_OBJECT = re.compile(rb'\s*\{\s*\n\s*("|\Z)')
 _LINE_AFTER_A_WHOLE_RECORD = re.compile(rb"\s*[^\n]*[}\]][ \t\r]*\n\s*\{")
-_LINE_WITH_AN_OBJECT = re.compile(rb"^\{", re.MULTILINE)
+_LINE_WITH_AN_OBJECT = re.compile(rb"^\{.*\}", re.MULTILINE)
 
 
 def kind_of(source: Source) -> str:

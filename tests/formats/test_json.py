@@ -53,7 +53,7 @@ def test_a_log_keeps_its_order_and_an_export_is_sorted(save):
     assert read(save("export.json", late)).texts == ["When?", "It ships on Friday"]
     transcript = connect(connect_item(5, "AGENT", "Friday"), connect_item(1, "CUSTOMER", "When?"))
     assert read(save("log.jsonl", [transcript])).texts == ["When?", "Friday"]
-    indexed = [convokit("u1", "bo", "Friday", "u0", 1), convokit("u0", "ana", "When?", None, 0)]
+    indexed = [convokit("u1", "bo", "Friday", "u0", "1"), convokit("u0", "ana", "When?", None, 0)]
     assert read(save("utterances.jsonl", indexed)).texts == ["When?", "Friday"]
 
 

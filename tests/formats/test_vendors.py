@@ -166,7 +166,7 @@ def test_telegram_joins_pieces_of_text():
 
 def test_openai_keeps_what_was_said():
     parts = [{"type": "text", "text": "This one"}, {"type": "image_url"}, {"type": "text", "text": "in blue?"}]
-    chat = openai(("system", "Be kind"), ("user", parts), ("assistant", None), ("tool", "{}"), ("assistant", "Yes"))
+    chat = openai(("System", "Be kind"), ("user", parts), ("assistant", None), ("tool", "{}"), ("assistant", "Yes"))
     chat["messages"][2]["tool_calls"] = [{"id": "call_1"}]
     messages, skipped = convert("openai", chat)
     assert said(messages) == [("customer", "This one\nin blue?"), ("agent", "Yes")]
