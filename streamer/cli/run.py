@@ -1,12 +1,16 @@
 """Annotate a Kafka topic, exactly once. More copies share its partitions."""
 
 import argparse
+import gc
 import signal
 from contextlib import nullcontext
 
 from streamer.cli.brokers import add_broker_arguments, count
 from streamer.cli.mapping import add_mapping_arguments, mapping_from
 from streamer.cli.options import add_expiry_argument, add_model_argument, duration
+
+# A batch makes many objects and no cycles. At Python's default, collecting takes a quarter of the time.
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--metrics-port", type=count, metavar="P", help="serve /metrics, /healthz and /readyz on this port")
     add("--metrics-host", default="127.0.0.1", metavar="H", help="the address for that (default: %(default)s)")
     add("--log-level", choices=("debug", "info", "warning"), default="info", help="(default: %(default)s)")
-    add("--batch-size", type=count, default=20_000, metavar="N", help="most records a commit (default: %(default)s)")
+    add("--batch-size", type=count, default=100_000, metavar="N", help="most records a commit (default: %(default)s)")
     add(
         "--give-up-after",
         type=duration,
@@ -62,6 +66,7 @@ def run(options: argparse.Namespace) -> int:
         accept_gap=options.accept_gap,
         accept_rejects=options.accept_rejects,
     )
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     log_as_json(options.log_level)
     metrics = Metrics()
     with monitoring(metrics, options.metrics_host, options.metrics_port) if options.metrics_port else nullcontext():

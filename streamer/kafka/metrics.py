@@ -2,15 +2,16 @@
 
 import threading
 import time
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
+import numpy as np
 from confluent_kafka import TopicPartition
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
+from prometheus_client.utils import floatToGoString
 
-from streamer.kafka.batch import Batch
+from streamer.kafka.batch import Account
 
 _STALLED_SECONDS = 180  # Longer than all of one step's timeouts together.
 _BATCH_SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)
@@ -21,17 +22,16 @@ class _Histogram:
     """Takes a batch of values at once. prometheus_client's takes a lock for each, which costs more than the model."""
 
     def __init__(self, bounds: Sequence[float]) -> None:
-        self._at_most = dict.fromkeys((*bounds, float("inf")), 0)
+        self._bounds = np.array([*bounds, np.inf])
+        self._at_most = np.zeros(len(self._bounds), np.int64)
         self._sum = 0.0
 
     def observe(self, values: list[float]) -> None:
-        values.sort()
         self._sum += sum(values)
-        for bound in self._at_most:
-            self._at_most[bound] += bisect_right(values, bound)
+        self._at_most += np.searchsorted(np.sort(values), self._bounds, side="right")
 
     def family(self, name: str, meaning: str) -> Metric:
-        buckets = [(str(float(bound)).replace("inf", "+Inf"), count) for bound, count in self._at_most.items()]
+        buckets = list(zip(map(floatToGoString, self._bounds), self._at_most.tolist(), strict=True))
         return HistogramMetricFamily(f"streamer_{name}", meaning, buckets=buckets, sum_value=self._sum)
 
 
@@ -57,24 +57,21 @@ class Metrics(Collector):
     def beat(self) -> None:
         self._last_beat = time.monotonic()
 
-    def count(self, batch: Batch, seconds: float) -> None:
-        published = batch.published
+    def count(self, account: Account, seconds: float) -> None:
         with self._lock:
             self._outcomes.update(
-                annotated=len(published),
-                skipped=batch.skipped.total(),
-                rejected=len(batch.rejections),
-                rekeyed=batch.rekeyed,
+                annotated=account.acts.total(),
+                skipped=account.skipped.total(),
+                rejected=len(account.rejections),
+                rekeyed=account.rekeyed,
             )
-            self._skipped.update(batch.skipped)
-            self._ignored.update(batch.ignored)
-            self._expired += batch.expired
+            self._skipped.update(account.skipped)
+            self._ignored.update(account.ignored)
+            self._acts.update({act: count for act, count in account.acts.items() if act})
+            self._expired += account.expired
             self._batch_seconds.observe([seconds])
-            self._acts.update([one.act for one in published if one.act])
-            self._act_confidence.observe([one.act_confidence for one in published if one.act_confidence])
-            self._parent_confidence.observe(
-                [one.parent_confidence for one in published if one.parent_confidence and one.parent_source == "model"]
-            )
+            self._act_confidence.observe(account.act_confidences)
+            self._parent_confidence.observe(account.parent_confidences)
 
     def report_assignment(self, lag: Mapping[TopicPartition, int | None], live_conversations: int) -> None:
         self._lag, self._live_conversations = lag, live_conversations

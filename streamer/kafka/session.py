@@ -9,23 +9,23 @@ from typing import Any, Self
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
 
 from streamer.annotator import Annotator
-from streamer.errors import StreamerError
 from streamer.kafka.batch import Batch, Dialect
 from streamer.kafka.cluster import REQUEST_SECONDS, Cluster
 from streamer.kafka.membership import Membership
 from streamer.kafka.metrics import Metrics
+from streamer.kafka.opening import Opening
 from streamer.kafka.partition import Partition, Resumption
 from streamer.kafka.records import PRODUCER_DEFAULTS, size_limits, take
 from streamer.kafka.restore import Restorer
 from streamer.kafka.settings import ClientSettings
 from streamer.kafka.sweeper import Sweeper
 from streamer.kafka.topics import Names, Topics
-from streamer.kafka.transaction import commit
+from streamer.kafka.transaction import Transaction
 
 log = logging.getLogger(__name__)
 
-OPENING_RECORDS = 100
-_OPENING_WAIT_SECONDS = 2
+_SLICE = 512  # Records go from decoding to sending so many at a time, which keeps them in the CPU's cache.
+_LONGEST_BATCH_SECONDS = 1
 _IDLE_SECONDS = 0.1
 _REPORT_SECONDS = 1
 _UPKEEP_SECONDS = 5
@@ -74,8 +74,7 @@ class Session:
         self._purged: dict[int, int] = {}
         self._errors: list[KafkaError] = []
         committed = cluster.committed(plan.names.group, topics.input.name, topics.input.partitions)
-        is_new = not committed and not plan.accept_rejects
-        self._opening_rejections: int | None = 0 if is_new else None  # None once the settings have proved right.
+        self._opening = Opening(in_doubt=not committed and not plan.accept_rejects)
 
         limits = size_limits(
             *(topic.max_bytes for topic in (topics.output, topics.rejects, topics.rekey, topics.state))
@@ -104,7 +103,8 @@ class Session:
         self._metrics.ready = False
         self._metrics.report_assignment({}, 0)
         self._partitions.clear()
-        self._producer.purge(blocking=False)
+        with suppress(KafkaException):  # Most often there is nothing to abort.
+            self._producer.abort_transaction(1)
         with suppress(KafkaException):
             self._closing.close()
 
@@ -114,20 +114,34 @@ class Session:
         restoring = self._restore()
         self._metrics.ready = self._membership.joined and not restoring
         batch = Batch(self._topics, self._partitions, self._annotator, self._plan.dialect)
-        records = take(self._reader, self._plan.batch_size, 0 if restoring else _IDLE_SECONDS)
-        started = time.perf_counter()
-        batch.add(records)
-        if self._opening_rejections is not None:
-            self._check_opening(batch, self._opening_rejections)
+        transaction = Transaction(self._producer, batch.outbox.records)
+        started = self._fill(batch, transaction, 0 if restoring else _IDLE_SECONDS)
         batch.finish(self._sweeper.expirable())
         if batch.touched:
             offsets = [offset for partition in batch.touched for offset in partition.offsets(self._topics)]
-            commit(self._producer, batch.records, offsets, self._membership.credentials)
-            self._metrics.count(batch, time.perf_counter() - started)
+            transaction.commit(offsets, self._membership.credentials)
+            self._metrics.count(batch.account, time.monotonic() - started)
             self.has_worked = True
-            for place, cause in batch.rejections[:_LOGGED_REJECTIONS]:
+            for place, cause in batch.account.rejections[:_LOGGED_REJECTIONS]:
                 log.warning("rejected a record", extra={"place": place, "cause": cause})
         self._keep_house()
+
+    def _fill(self, batch: Batch, transaction: Transaction, wait_seconds: float) -> float:
+        """Add records until none are waiting or the batch is full, and return when the first came."""
+        records = take(self._reader, min(_SLICE, self._plan.batch_size), wait_seconds)
+        started = time.monotonic()
+        batch.add(records)
+        if self._opening.in_doubt:
+            while self._opening.holds_back(batch.account):
+                batch.add(take(self._reader, _SLICE, _IDLE_SECONDS))
+            return started
+        while len(records) == _SLICE and time.monotonic() < started + _LONGEST_BATCH_SECONDS:
+            if (room := self._plan.batch_size - batch.account.read) <= 0:
+                break
+            transaction.send()
+            records = take(self._reader, min(_SLICE, room), 0)
+            batch.add(records)
+        return started
 
     def _consumer(self, stack: ExitStack, overrides: dict[str, Any] | None = None) -> Consumer:
         identity = {"group.id": self._plan.names.group, "error_cb": self._errors.append}
@@ -159,23 +173,6 @@ class Session:
             return
         for conversation_id in expiry.last_active:
             self._annotator.forget(conversation_id)
-
-    def _check_opening(self, batch: Batch, earlier: int) -> None:
-        """Stop a new group that can read nothing. It waits a moment for more, so that a backlog stays uncommitted."""
-        deadline = time.monotonic() + _OPENING_WAIT_SECONDS
-        while batch.opening_rejections is None and 0 < len(batch.rejections) < OPENING_RECORDS - earlier:
-            if time.monotonic() > deadline:
-                break
-            batch.add(take(self._reader, self._plan.batch_size, _IDLE_SECONDS))
-        unbroken = batch.opening_rejections is None
-        count = earlier + (len(batch.rejections) if batch.opening_rejections is None else batch.opening_rejections)
-        if count >= OPENING_RECORDS:
-            place, cause = batch.rejections[0]
-            raise StreamerError(
-                f"the first {OPENING_RECORDS} records were all rejected ({place}: {cause}): check --input and --format,"
-                " and that values are plain JSON or MessagePack; or go on regardless with --accept-rejects"
-            )
-        self._opening_rejections = count if unbroken else None
 
     def _keep_house(self) -> None:
         if (now := time.monotonic()) < self._next_report:

@@ -15,27 +15,36 @@ _ATTEMPTS = 3
 _PAUSE_SECONDS = 0.1
 
 
-def commit(
-    producer: Producer, records: list[Outgoing], offsets: list[TopicPartition], credentials: Callable[[], object]
-) -> None:
-    """Raises `KafkaException` if the batch may not have been committed. Memory is then ahead of Kafka.
+class Transaction:
+    """Writes `records`, a list that may still grow. After a `KafkaException`, memory may be ahead of Kafka."""
 
-    A rebalance that leaves this worker its partitions still changes its credentials, which fails a commit in
-    flight. Sending the same batch again is far cheaper than restoring, and is refused if the partitions have moved.
-    """
-    for attempt in range(1, _ATTEMPTS + 1):
-        try:
-            producer.begin_transaction()
-            send(producer, records)
-            producer.send_offsets_to_transaction(offsets, credentials(), REQUEST_SECONDS)
-            producer.commit_transaction(REQUEST_SECONDS)
-            return
-        except KafkaException as failure:
-            error = failure.args[0]
-            if not error.txn_requires_abort():
-                raise
-            producer.abort_transaction(REQUEST_SECONDS)
-            if attempt == _ATTEMPTS:
-                raise
-            log.info("aborted a transaction, to send it again", extra={"cause": error.name()})
-            time.sleep(_PAUSE_SECONDS)
+    def __init__(self, producer: Producer, records: list[Outgoing]) -> None:
+        self._producer, self._records = producer, records
+        self._sent: int | None = None
+
+    def send(self) -> None:
+        """Send what is new, so that the broker takes it in while more is annotated."""
+        if self._sent is None:
+            self._producer.begin_transaction()
+        send(self._producer, self._records[self._sent :])
+        self._sent = len(self._records)
+
+    def commit(self, offsets: list[TopicPartition], credentials: Callable[[], object]) -> None:
+        """A rebalance changes the credentials of even a worker that keeps its partitions, and so fails its commit.
+
+        Sending the batch again is far cheaper than restoring, and is refused if the partitions have moved.
+        """
+        for attempt in range(1, _ATTEMPTS + 1):
+            try:
+                self.send()
+                self._producer.send_offsets_to_transaction(offsets, credentials(), REQUEST_SECONDS)
+                self._producer.commit_transaction(REQUEST_SECONDS)
+                return
+            except KafkaException as failure:
+                error = failure.args[0]
+                if not error.txn_requires_abort() or attempt == _ATTEMPTS:
+                    raise
+                self._producer.abort_transaction(REQUEST_SECONDS)
+                self._sent = None
+                log.info("aborted a transaction, to send it again", extra={"cause": error.name()})
+                time.sleep(_PAUSE_SECONDS)

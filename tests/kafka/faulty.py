@@ -13,7 +13,6 @@ from confluent_kafka import Producer
 
 from streamer.cli import main
 from streamer.kafka import restore, session
-from streamer.kafka.records import send
 
 POINTS = ("amid-records", "after-records", "after-offsets", "after-commit")
 FLAWS = ("none", "no-restore", "no-transactions")
@@ -59,7 +58,8 @@ def run(trap, flaw, arguments):
 
         def begin_transaction(self):
             self.sent = 0
-            super().begin_transaction()
+            if flaw != "no-transactions":
+                super().begin_transaction()
 
         def produce(self, topic, *record):
             super().produce(topic, *record)
@@ -76,18 +76,18 @@ def run(trap, flaw, arguments):
             super().commit_transaction(timeout)
             self.reach("after-commit")
 
-    def commit_at_least_once(producer, records, offsets, credentials):
-        producer.sent = 0
-        send(producer, records)
+    def commit_at_least_once(transaction, offsets, credentials):
+        transaction.send()
+        producer, consumer = transaction._producer, credentials.__self__._consumer
         producer.flush(10)
         producer.reach("after-records")
-        credentials.__self__._consumer.commit(offsets=offsets, asynchronous=False)
+        consumer.commit(offsets=offsets, asynchronous=False)
         producer.reach("after-offsets")
         producer.reach("after-commit")
 
     session.Producer = Trapped
     if flaw == "no-transactions":
-        session.commit = commit_at_least_once
+        session.Transaction.commit = commit_at_least_once
     if flaw == "no-restore":
         apply = restore.Restorer._apply
         restore.Restorer._apply = lambda self, record, into: None if record.key() else apply(self, record, into)

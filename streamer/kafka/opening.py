@@ -1,0 +1,36 @@
+"""A new group that can read none of its first records has the wrong settings, and must not reject a whole topic."""
+
+import time
+
+from streamer.errors import StreamerError
+from streamer.kafka.batch import Account
+
+OPENING_RECORDS = 100
+_WAIT_SECONDS = 2
+
+
+class Opening:
+    def __init__(self, in_doubt: bool) -> None:
+        self.in_doubt = in_doubt
+        self._rejected_earlier = 0
+        self._deadline: float | None = None
+
+    def holds_back(self, account: Account) -> bool:
+        """Whether the batch should wait a moment for more, so that an unreadable backlog stays wholly uncommitted.
+
+        Once the answer is no, the batch is taken to be on its way. Raises `StreamerError` if it is time to stop.
+        """
+        opening = len(account.rejections) if account.opening_rejections is None else account.opening_rejections
+        if self._rejected_earlier + opening >= OPENING_RECORDS:
+            place, cause = account.rejections[0]
+            raise StreamerError(
+                f"the first {OPENING_RECORDS} records were all rejected ({place}: {cause}): check --input and --format,"
+                " and that values are plain JSON or MessagePack; or go on regardless with --accept-rejects"
+            )
+        self.in_doubt = account.opening_rejections is None
+        if self.in_doubt and opening:
+            self._deadline = self._deadline or time.monotonic() + _WAIT_SECONDS
+            if time.monotonic() < self._deadline:
+                return True
+            self._rejected_earlier += opening
+        return False
