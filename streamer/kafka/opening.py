@@ -1,6 +1,7 @@
 """A new group that can read none of its first records has the wrong settings, and must not reject a whole topic."""
 
 import time
+from collections.abc import Callable
 
 from streamer.errors import StreamerError
 from streamer.kafka.batch import Account
@@ -10,8 +11,11 @@ _WAIT_SECONDS = 2
 
 
 class Opening:
-    def __init__(self, in_doubt: bool) -> None:
-        self.in_doubt = in_doubt
+    """`others_have_read` says whether the group has offsets that this worker did not commit."""
+
+    def __init__(self, waived: bool, others_have_read: Callable[[], bool]) -> None:
+        self.in_doubt = not waived and not others_have_read()
+        self._others_have_read = others_have_read
         self._rejected_earlier = 0
         self._deadline: float | None = None
 
@@ -22,6 +26,9 @@ class Opening:
         """
         opening = len(account.rejections) if account.opening_rejections is None else account.opening_rejections
         if self._rejected_earlier + opening >= OPENING_RECORDS:
+            if self._others_have_read():
+                self.in_doubt = False
+                return False
             place, cause = account.rejections[0]
             raise StreamerError(
                 f"the first {OPENING_RECORDS} records were all rejected ({place}: {cause}): check --input and --format,"

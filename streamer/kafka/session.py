@@ -73,8 +73,8 @@ class Session:
         self._next_report = self._next_upkeep = 0.0
         self._purged: dict[int, int] = {}
         self._errors: list[KafkaError] = []
-        committed = cluster.committed(plan.names.group, topics.input.name, topics.input.partitions)
-        self._opening = Opening(in_doubt=not committed and not plan.accept_rejects)
+        self._has_committed: set[int] = set()
+        self._opening = Opening(plan.accept_rejects, self._others_have_read)
 
         limits = size_limits(
             *(topic.max_bytes for topic in (topics.output, topics.rejects, topics.rekey, topics.state))
@@ -113,6 +113,8 @@ class Session:
         self._membership.poll()
         restoring = self._restore()
         self._metrics.ready = self._membership.joined and not restoring
+        if restoring and self._opening.in_doubt:  # The first records are those of all partitions together.
+            return
         batch = Batch(self._topics, self._partitions, self._annotator, self._plan.dialect)
         transaction = Transaction(self._producer, batch.outbox.records)
         started = self._fill(batch, transaction, 0 if restoring else _IDLE_SECONDS)
@@ -122,6 +124,7 @@ class Session:
             transaction.commit(offsets, self._membership.credentials)
             self._metrics.count(batch.account, time.monotonic() - started)
             self.has_worked = True
+            self._has_committed.update(partition.number for partition in batch.touched)
             for place, cause in batch.account.rejections[:_LOGGED_REJECTIONS]:
                 log.warning("rejected a record", extra={"place": place, "cause": cause})
         self._keep_house()
@@ -142,6 +145,12 @@ class Session:
             records = take(self._reader, min(_SLICE, room), 0)
             batch.add(records)
         return started
+
+    def _others_have_read(self) -> bool:
+        committed = self._cluster.committed(
+            self._plan.names.group, self._topics.input.name, self._topics.input.partitions
+        )
+        return bool(committed.keys() - self._has_committed)
 
     def _consumer(self, stack: ExitStack, overrides: dict[str, Any] | None = None) -> Consumer:
         identity = {"group.id": self._plan.names.group, "error_cb": self._errors.append}

@@ -106,3 +106,13 @@ def test_a_lone_bad_first_record_is_rejected_without_waiting_for_a_hundred(rig):
     assert len(rig.read(rig.rejects, 1)) == 1
     rig.send_raw(*[(None, b"junk")] * 99)
     assert "the first 100 records" in worker.refusal()
+
+
+def test_a_partition_of_junk_stops_no_worker_of_a_group_that_reads_another(rig):
+    rig.create(partitions=2)
+    workers = [rig.start(), rig.start()]
+    wait_for(lambda: all(worker.events("restored") for worker in workers), "both workers to have a partition")
+    rig.send(message("c"))
+    rig.annotated(1)
+    rig.send_raw(*[(None, b"junk")] * 100, partition=1 - home_of("c", 2))
+    assert len(rig.read(rig.rejects, 100)) == 100
