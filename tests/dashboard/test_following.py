@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from streamer.samples import CHATS
+from tests.broker import LocalBroker, can_run_locally
 from tests.dashboard.rig import Server, annotated, close, say, two_questions
 from tests.kafka.rig import Rig, wait_for
 from tests.support import streamer
@@ -92,3 +93,16 @@ def test_messagepack_new_partitions_and_records_that_cannot_be_shown(rig):
         rig.drop_producer()
         rig.send_raw((b"order", msgpack.packb(two_questions()[0])), partition=1)
         wait_for(lambda: server.listed() == ["order"], "the new partition")
+
+
+def test_a_broker_outage_is_shown_and_survived(tmp_path):
+    if not can_run_locally():
+        pytest.skip("this test starts a broker of its own, which needs Java 17 and Maven")
+    with LocalBroker() as broker, Rig(broker.address, tmp_path) as rig:
+        rig.cluster.create(rig.input, 1, {})
+        with following(rig, rig.input) as server:
+            broker.stop()
+            wait_for(lambda: any("Cannot read" in text for text in server.state()["notices"]), "the notice")
+            broker.start()
+            rig.send(*two_questions())
+            wait_for(lambda: server.listed() == ["order"] and not server.state()["notices"], "the queue")
