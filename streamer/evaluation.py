@@ -1,7 +1,7 @@
 """Scores for a model on labelled chats, beside simple rules. Predictions come from the annotator that serves."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
@@ -185,18 +185,24 @@ def _score_acts(pairs: Sequence[tuple[Example, Annotation]]) -> ActScores | None
     )
 
 
+def labelled_open(chat: Chat) -> Iterator[set[int]]:
+    """What waits after each message, by its labels."""
+    waiting: set[int] = set()
+    for position, example in enumerate(chat):
+        for label in example.labels:
+            waiting = waiting - set(label.settles or ()) | ({position} if label.waits else set())
+        yield waiting
+
+
 def _score_open(chats: Sequence[Chat], predictions: Sequence[Sequence[Annotation]]) -> OpenScores | None:
     moments = []
     for chat, annotations in zip(chats, predictions, strict=True):
         if not has_waiting_labels(chat):
             continue
-        true: set[int] = set()
         by_rule: set[int] = set()
-        for position, (example, annotation) in enumerate(zip(chat, annotations, strict=True)):
-            for label in example.labels:
-                true = true - set(label.settles or ()) | ({position} if label.waits else set())
+        for example, annotation, true in zip(chat, annotations, labelled_open(chat), strict=True):
             is_reply = example.event.role in (AGENT, BOT)
-            asked = {position} if waits(annotation.act, example.event.role) else set()
+            asked = {annotation.position} if waits(annotation.act, example.event.role) else set()
             by_rule = set() if is_reply else by_rule | asked
             moments.append(_Moment(is_reply, true, set(annotation.open), by_rule))
     replies = [moment for moment in moments if moment.is_reply]

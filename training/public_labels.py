@@ -51,10 +51,10 @@ def labelled_sentences(corpora: Path, name: str) -> Iterator[Record]:
                 yield record | {"labels": [label_from(match)]}
 
 
-def with_waiting_labels(corpora: Path, name: str) -> dict[str, list[Record]]:
+def with_waiting_labels(corpora: Path, name: str, folder: Path = LABELS) -> dict[str, list[Record]]:
     """measure/`name`, with our labels of what waits and what settles. They are for measuring only."""
     conversations = read_conversations(corpora, f"measure/{name}")
-    for path in sorted(LABELS.glob(f"{name}-*.waiting")):
+    for path in sorted(folder.glob(f"{name}-*.waiting")):
         for line in path.read_text(encoding="utf-8").splitlines():
             conversation_id, _, marks = line.rpartition("|")
             records = conversations[conversation_id]

@@ -34,7 +34,9 @@ def _changed(example: Example, **fields: object) -> Example:
 
 def shared_out(chat: Chat, random: Random) -> Chat:
     """A group chat without roles, in which each side's turns are taken by one of several people."""
-    turns = ((f"{speaker}{random.choice('aab')}", turn) for speaker, turn in groupby(chat, lambda e: e.event.speaker))
+    turns = (
+        (f"{speaker}{random.choice(('', '', '_'))}", turn) for speaker, turn in groupby(chat, lambda e: e.event.speaker)
+    )
     return [e if e.event.role == SYSTEM else _changed(e, speaker=name, role=None) for name, turn in turns for e in turn]
 
 

@@ -11,11 +11,11 @@ from msgspec.structs import replace
 
 from streamer.acts import outranks
 from streamer.annotation import Annotation
-from streamer.evaluation import Report, predict, score
-from streamer.labels import Chat, Example, chats_from
+from streamer.evaluation import Report, labelled_open, predict, score
+from streamer.labels import Chat, Example, chats_from, has_waiting_labels
 from streamer.models import load_model
 from streamer.models.interface import Model
-from training.public_labels import read_records, with_waiting_labels
+from training.public_labels import LABELS, read_records, with_waiting_labels
 
 SERVICE_SETS = ("zh-service", "en-service")
 _OTHER_SETS = ("irc-pairs-test", "molweni-test", "oasis-test")
@@ -41,8 +41,8 @@ _OPEN: dict[str, Callable[[Report], float | None]] = {
 }
 
 
-def service_chats(corpora: Path, name: str) -> list[Chat]:
-    return chats_from(record for records in with_waiting_labels(corpora, name).values() for record in records)
+def service_chats(corpora: Path, name: str, labels: Path = LABELS) -> list[Chat]:
+    return chats_from(record for records in with_waiting_labels(corpora, name, labels).values() for record in records)
 
 
 def report_half(chats: list[Chat]) -> list[Chat]:
@@ -103,6 +103,17 @@ def _segment_scores(model: Model, chats: list[Chat]) -> list[float]:
     return [len(main_right), hits["by_segment"] / hits["all"], hits["by_main_act"] / hits["all"], fmean(main_right)]
 
 
+def _second_labeller(model: Model, corpora: Path, name: str) -> list[str]:
+    """How many chats were labelled twice, and the F1 of `open` when the second labels stand in for the model's."""
+    both = zip(service_chats(corpora, name), service_chats(corpora, name, LABELS / "second"), strict=True)
+    firsts, seconds = zip(*(pair for pair in both if has_waiting_labels(pair[1])), strict=True)
+    said = [
+        [replace(a, open=list(waiting)) for a, waiting in zip(annotations, labelled_open(chat), strict=True)]
+        for chat, annotations in zip(seconds, predict(model, seconds), strict=True)
+    ]
+    return [name, str(len(firsts)), short(_OPEN["F1"](score("", firsts, said)))]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
@@ -116,6 +127,8 @@ def main() -> None:
     for figures, names in (_FIGURES, list(sets)), (_CALIBRATION, SERVICE_SETS), (_OPEN, SERVICE_SETS):
         rows = ([name, *(_with_interval(figure, reports[name]) for figure in figures.values())] for name in names)
         print_table(["", *figures], rows)
+    agreements = (_second_labeller(model, options.corpora, name) for name in SERVICE_SETS)
+    print_table(["", "Chats labelled twice", "Second labeller's F1"], agreements)
     curves = {
         f"{name} {kind}": scores.by_confidence
         for name in SERVICE_SETS

@@ -42,7 +42,7 @@ _TURNS = _rows(6 * 2 * 2 * 2)
 _SINCE = _rows(4 * 4 * 2)
 _ANCESTRY = _rows(2 * 2 * 2 * 3 * 2)
 _OVERLAP = _rows(6 * 5 * 2)
-_MENTION = _rows(3 * 3 * 2 * 2 * 2)
+_MENTION = _rows(3 * 3 * 2 * 2 * 2 * 2)
 PAIR_CUES = len(_sizes) - CONTEXT_CUES
 CUE_ROWS = sum(_sizes)
 
@@ -76,8 +76,8 @@ def find_context_cues(notes: Array, earlier: int, cues: Array) -> None:
     waiting, addresses, addressed = 0, False, False
     for at in range(1, earlier + 1):
         waiting += notes[at].waiting
-        addresses |= message.first_token == notes[at].name
-        addressed |= message.name == notes[at].first_token
+        addresses |= _addresses(message, notes[at])
+        addressed |= _addresses(notes[at], message)
     run = others - 1 if others else earlier
     strangeness = (message.familiarity < 1) + (message.familiarity < 0.6)
     cues[0] = _PLACE + _step(message.position) * _ROLES + message.role
@@ -96,6 +96,7 @@ def find_pair_cues(notes: Array, earlier: int, window: int, cues: Array) -> None
     message = notes[0]
     own = latest_by(notes, earlier, True)
     own_parent = notes[own].parent if own else NO_PARENT
+    partner = _parent_of(notes, earlier, own) if own else 0
     turns = own_since = 0
     for at in range(1, earlier + 1):
         candidate, following = notes[at], notes[at - 1]
@@ -110,7 +111,8 @@ def find_pair_cues(notes: Array, earlier: int, window: int, cues: Array) -> None
         shared_phrases = min(overlap(message.phrases, candidate.phrases), 4)
         ancestry = ((is_last_parent * 2 + is_own_parent) * 2 + (own == 1)) * 3 + _target(notes, earlier, at)
         mentions = _mention(message, candidate) * 3 + _mention(candidate, message)
-        mentions = (mentions * 2 + (message.first_token == candidate.first_token)) * 2 + (theirs_since == 0)
+        mentions = (mentions * 2 + (message.first_word == candidate.first_word)) * 2 + (theirs_since == 0)
+        is_partner = (own > 0) & (_addresses(notes[own], candidate) | (candidate.speaker == notes[partner].speaker))
         row = cues[at]
         row[0] = _DISTANCE + ((_step(at) if at <= window else 0) * _ROLES + message.role) * 2 + same
         row[1] = _ACT + (candidate.act * 2 + candidate.waiting) * 2 + same
@@ -121,7 +123,7 @@ def find_pair_cues(notes: Array, earlier: int, window: int, cues: Array) -> None
         row[6] = _SINCE + (min(own_since, 3) * 4 + min(theirs_since, 3)) * 2 + same
         row[7] = _ANCESTRY + ancestry * 2 + same
         row[8] = _OVERLAP + (shared_words * 5 + shared_phrases) * 2 + same
-        row[9] = _MENTION + mentions * 2 + same
+        row[9] = _MENTION + (mentions * 2 + is_partner) * 2 + same
         own_since += same
 
 
@@ -143,10 +145,22 @@ def _target(notes: Array, earlier: int, at: int) -> int:
     """Whether note `at` stands alone (0), responds to the present speaker (1), or to someone else (2)."""
     if notes[at].parent == NO_PARENT:
         return 0
+    parent = _parent_of(notes, earlier, at)
+    return 1 if parent and notes[parent].speaker == notes[0].speaker else 2
+
+
+@kernel
+def _parent_of(notes: Array, earlier: int, at: int) -> int:
+    """The note that note `at` responds to, or 0 if none is remembered."""
     for before in range(at + 1, earlier + 1):
         if notes[before].position == notes[at].parent:
-            return 1 if notes[before].speaker == notes[0].speaker else 2
-    return 2
+            return before
+    return 0
+
+
+@kernel
+def _addresses(note: Record, other: Record) -> bool:
+    return bool((other.name != 0) & (note.first_word == other.name))
 
 
 @kernel
@@ -154,4 +168,4 @@ def _mention(note: Record, other: Record) -> int:
     """Whether `note` starts with the name of the other's speaker (2), or holds it anywhere (1)."""
     if other.name == 0:
         return 0
-    return 2 if note.first_token == other.name else int(contains(note.words, other.name))
+    return 2 if _addresses(note, other) else int(contains(note.words, other.name))

@@ -22,8 +22,8 @@ NOTE = record(
     position="i8",
     parent="i8",
     speaker="i8",
-    name="u4",  # The keys of the speaker's name (0 without one), the text's first token and the whole text.
-    first_token="u4",
+    name="u4",  # The keys of the speaker's name (0 without one), the text's first word and the whole text.
+    first_word="u4",
     whole_text="u4",
     familiarity="f4",  # The share of its words that the model knows.
     length="i2",
@@ -45,7 +45,7 @@ def describe(lexicon: Lexicon, arrival: Record, codes: Array, tokens: Record, ng
     note.name = 0
     if arrival.name_length:
         tokenise(lexicon.alphabet, codes[: arrival.name_length], tokens)
-        note.name = key_of(tokens.hashes[0]) if tokens.is_word[0] else 0
+        note.name = _first_spelling(tokens)
     read(lexicon, codes[arrival.name_length : arrival.name_length + arrival.text_length], tokens, ngrams)
     for at in range(_SKETCH_WORDS):
         note.words[at] = note.phrases[at] = 0
@@ -57,9 +57,11 @@ def describe(lexicon: Lexicon, arrival: Record, codes: Array, tokens: Record, ng
         words += is_word
         known_words += is_word & (row != 0)
         whole_text = mix(whole_text, word)
-        _add(note.words, word, is_word & _is_uncommon(row))
+        _add(
+            note.words, key_of(tokens.spellings[at]), (tokens.spellings[at] != 0) & (_is_uncommon(row) | (not is_word))
+        )
         _add(note.phrases, phrase, is_word & (at > 0) & _is_uncommon(row_of(lexicon.places, phrase)))
-    note.first_token, note.whole_text, note.length = ngrams.keys[0], key_of(whole_text), tokens.count
+    note.first_word, note.whole_text, note.length = _first_spelling(tokens), key_of(whole_text), tokens.count
     note.familiarity = known_words / words if words else 1.0
 
 
@@ -68,6 +70,14 @@ def read(lexicon: Lexicon, text: Array, tokens: Record, ngrams: Record) -> None:
     tokenise(lexicon.alphabet, text, tokens)
     hash_ngrams(tokens, ngrams)
     find_rows(lexicon.places, ngrams)
+
+
+@kernel
+def _first_spelling(tokens: Record) -> int:
+    for at in range(tokens.count):
+        if tokens.spellings[at]:
+            return key_of(tokens.spellings[at])
+    return 0
 
 
 @kernel

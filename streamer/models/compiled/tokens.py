@@ -5,10 +5,12 @@ from streamer.models.compiled.jit import Array, Record, kernel, record, signed
 from streamer.state import CLIP_CHARS
 
 # `stems` and `endings` hash a long word's first and last letters, and are 0 for other tokens.
+# `spellings` hash words, numbers and codes as typed, to match names and order numbers; they are 0 for the rest.
 TOKENS = record(
     hashes=("i8", (CLIP_CHARS,)),
     stems=("i8", (CLIP_CHARS,)),
     endings=("i8", (CLIP_CHARS,)),
+    spellings=("i8", (CLIP_CHARS,)),
     is_word=("u1", (CLIP_CHARS,)),
     count="i8",
 )
@@ -41,9 +43,10 @@ def tokenise(alphabet: Array, text: Array, tokens: Record) -> None:
     at, end, count = 0, min(len(text), CLIP_CHARS), 0
     while at < end:
         character, kind = look_up(alphabet, text[at])
-        hashed, stem, ending, is_word = mix(0, character), 0, 0, kind == IDEOGRAPH
+        hashed, stem, ending = mix(0, character), 0, 0
+        spelling = hashed if kind == IDEOGRAPH else 0
         if kind <= DIGIT:
-            at, hashed, stem, ending, is_word = _read_word(alphabet, text, at, end)
+            at, hashed, stem, ending, spelling = _read_word(alphabet, text, at, end)
         elif character in (_OPEN_BRACKET, _HASH):
             at, hashed = _read_tag(alphabet, text, at, end)
         else:
@@ -52,18 +55,20 @@ def tokenise(alphabet: Array, text: Array, tokens: Record) -> None:
                 continue
             if kind == EMOJI:
                 hashed = _EMOJI
+        is_word = hashed == spelling
         if is_word or count == 0 or hashed != tokens.hashes[count - 1]:
             tokens.hashes[count], tokens.stems[count], tokens.endings[count] = hashed, stem, ending
-            tokens.is_word[count] = is_word
+            tokens.spellings[count], tokens.is_word[count] = spelling, is_word
             count += 1
     if count == 0:
-        tokens.hashes[0], tokens.stems[0], tokens.endings[0], tokens.is_word[0] = _ATTACHMENT, 0, 0, False
+        tokens.hashes[0] = _ATTACHMENT
+        tokens.stems[0] = tokens.endings[0] = tokens.spellings[0] = tokens.is_word[0] = 0
     tokens.count = max(count, 1)
 
 
 @kernel
-def _read_word(alphabet: Array, text: Array, at: int, end: int) -> tuple[int, int, int, int, bool]:
-    """Where the run of letters and digits ends, its hash, stem and ending, and whether it is a plain word."""
+def _read_word(alphabet: Array, text: Array, at: int, end: int) -> tuple[int, int, int, int, int]:
+    """Where the run of letters and digits ends, and its hash, stem, ending and spelling."""
     hashed = stem = last_letters = length = digits = character = 0
     while at < end:
         character, kind = look_up(alphabet, text[at])
@@ -77,14 +82,14 @@ def _read_word(alphabet: Array, text: Array, at: int, end: int) -> tuple[int, in
             digits += kind == DIGIT
             stem = hashed if length == _STEM_LETTERS else stem
     if (character == _COLON and hashed in (_HTTP, _HTTPS)) or (character == _DOT and hashed == _WWW):
-        return _address_end(alphabet, text, at, end), _LINK, 0, 0, False
+        return _address_end(alphabet, text, at, end), _LINK, 0, 0, 0
     if character == _AT and at + 1 < end and look_up(alphabet, text[at + 1])[1] <= DIGIT:
-        return _address_end(alphabet, text, at, end), _EMAIL, 0, 0, False
+        return _address_end(alphabet, text, at, end), _EMAIL, 0, 0, 0
     if digits:
-        return at, _CODE if digits < length else _NUMBER if length < 5 else _LONG_NUMBER, 0, 0, False
+        return at, _CODE if digits < length else _NUMBER if length < 5 else _LONG_NUMBER, 0, 0, hashed
     if length <= _STEM_LETTERS:
-        return at, hashed, 0, 0, True
-    return at, hashed, mix(stem, 1), mix(last_letters & (1 << 48) - 1, 2), True
+        return at, hashed, 0, 0, hashed
+    return at, hashed, mix(stem, 1), mix(last_letters & (1 << 48) - 1, 2), hashed
 
 
 @kernel
