@@ -29,7 +29,7 @@ from training.default import sources
 from training.public_labels import Record, read_records
 
 ENCODERS = {"zh": "google-bert/bert-base-chinese", "en": "FacebookAI/roberta-base"}
-STUDENT = Schedule(epochs=4, ngram_dropout=0.1, rarity_dropout=5e-5, hidden_dropout=0.05, min_count=5)
+STUDENT = Schedule(epochs=4, ngram_dropout=0.1, rarity_dropout=5e-5, hidden_dropout=0.05, min_count=8)
 
 _COMMITTEE, _VOTE = 4, 30  # The teachers' labels for a message weigh 100 in all.
 _GROUP_CHAT_COPIES = 8
