@@ -66,7 +66,7 @@ def main() -> None:
     parser.add_argument("--messages", type=int, default=600_000)
     parser.add_argument("--at-once", type=int, default=5000, help="conversations under way (default: %(default)s)")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--quix-batch", type=int, nargs="+", default=[100_000], help="its messages a commit")
+    parser.add_argument("--quix-batch", type=int, nargs="+", default=[5000, 100_000], help="its messages a commit")
     parser.add_argument("--quix-python", help="a Python that has Quix Streams (default: one is set up)")
     options = parser.parse_args()
     speeds: defaultdict[str, list[Speed]] = defaultdict(list)
