@@ -60,17 +60,17 @@ def hosting(
 
     from streamer.dashboard.app import build_app
     from streamer.dashboard.board import Board
-    from streamer.dashboard.corrections import Corrections
+    from streamer.dashboard.database import Database
     from streamer.dashboard.server import listen, serve, url_of
     from streamer.dashboard.views import Dashboard
 
     access = _access(options)
     path = options.corrections or user_data_path("streamer", appauthor=False) / options.corrections_name
     board = Board(options.idle_after, int(options.max_memory * 1e6), live_is_durable=feed.kind == "kafka")
-    with listen(options.host, options.port) as listener, closing(Corrections(path)) as corrections:
+    with listen(options.host, options.port) as listener, closing(Database(path)) as database:
+        dashboard = Dashboard(board, database, feed)
 
         def start(intake: "Intake | None", feeder: "Feeder | None") -> None:
-            dashboard = Dashboard(board, corrections, feed)
             app = build_app(dashboard, intake, access)
             print(f"The dashboard is at {url_of(listener)} (Ctrl+C stops it)")
             if feed.kind != "kafka":

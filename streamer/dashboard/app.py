@@ -11,11 +11,11 @@ from fastapi.staticfiles import StaticFiles
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp
 
-from streamer.dashboard.corrections import CannotStore
+from streamer.dashboard.database import CannotStore
 from streamer.dashboard.guard import SIGN_IN_PATH, Access, Guard
 from streamer.dashboard.intake import Intake
 from streamer.dashboard.routes.editing import editing_routes
-from streamer.dashboard.routes.events import MAX_BODY_BYTES, event_routes
+from streamer.dashboard.routes.events import event_routes
 from streamer.dashboard.routes.reading import reading_routes
 from streamer.dashboard.schemas import COMPONENTS
 from streamer.dashboard.views import Dashboard
@@ -32,7 +32,6 @@ def build_app(dashboard: Dashboard, intake: Intake | None, access: Access) -> AS
         version=version("chat-streamer"),
         docs_url=None,  # FastAPI's viewers load their scripts from a CDN.
         redoc_url=None,
-        max_body_size=MAX_BODY_BYTES,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.include_router(event_routes(dashboard.board, intake))

@@ -20,32 +20,45 @@ _CHAT_BYTES, _LINE_BYTES = 6000, 600
 
 
 class Left(NamedTuple):
-    """An item that still waited when its chat ended, and for how many seconds it had."""
+    """An item that still waited when its chat ended: for how many seconds it had, and after which position."""
 
     line: Line
     waited: float
+    ended_after: int
+    ended_at: float
 
 
 class Chat:
+    """`id` is its name on the board: the `conversation_id`, until a later chat takes that."""
+
     def __init__(self, conversation_id: str, source: Source) -> None:
-        self.id = conversation_id
+        self.id = self.conversation_id = conversation_id
         self.source = source
         self.edition = secrets.token_hex(8)  # Tells this chat from an earlier or later one with the same id.
         self.revision = 0
         self.lines: list[Line] = []
         self.customer: str | None = None
         self.agents: list[str] = []
-        self.waiting: dict[int, Line] = {}
-        self.left: dict[int, Left] = {}
+        self.marked: dict[int, float] = {}  # The items that people marked as answered, and when.
         self.ending: Ending | None = None
         self.active_at = 0.0
         self.ended_at = 0.0
         self.lag = 0.0  # How far a replayed chat's own clock is behind the server's.
         self.searchable = bytearray()
         self.size = 0
+        self._waiting: dict[int, Line] = {}
+        self._left: dict[int, Left] = {}
         self._confidence = 0.0
         self._judgements = 0
         self._reckon()
+
+    @property
+    def waiting(self) -> dict[int, Line]:
+        return {at: line for at, line in self._waiting.items() if at not in self.marked}
+
+    @property
+    def left(self) -> dict[int, Left]:
+        return {at: left for at, left in self._left.items() if at not in self.marked}
 
     @property
     def certainty(self) -> float | None:
@@ -73,8 +86,8 @@ class Chat:
     def wait_for(self, positions: list[int]) -> None:
         """After `append`. An item from before the dashboard saw this chat gets a stand-in without text."""
         latest = self.lines[-1]
-        known = {**self.waiting, latest.position: latest}
-        self.waiting = {at: known.get(at) or Line(at, "", None, "", None, latest.time) for at in positions}
+        known = {**self._waiting, latest.position: latest}
+        self._waiting = {at: known.get(at) or Line(at, "", None, "", None, latest.time) for at in positions}
 
     def seconds_to_answer(self, position: int, answer: Line) -> float | None:
         """None for a stand-in, and in a log without times."""
@@ -86,15 +99,24 @@ class Chat:
     def end(self, ending: Ending, now: float) -> None:
         until = self.lines[-1].time if ending == "closed" else now - self.lag
         self.ending, self.ended_at = ending, now
-        self.left |= {at: Left(line, max(until - line.time, 0)) for at, line in self.waiting.items()}
-        self.left = dict(list(self.left.items())[-_MAX_LEFT:])
+        for at, line in self._waiting.items():
+            self._left[at] = Left(line, max(until - line.time, 0), self.lines[-1].position, now)
+        self._left = dict(list(self._left.items())[-_MAX_LEFT:])
 
     def resume(self) -> None:
         """What waited goes back to waiting, unless the chat had closed: the annotator has let those items go."""
         if self.ending == "closed":
-            self.waiting = {}
-        self.left = {at: left for at, left in self.left.items() if at not in self.waiting}
+            self._waiting = {}
+        self._left = {at: left for at, left in self._left.items() if at not in self._waiting}
         self.ending = None
+
+    def left_item(self, position: int) -> Left | None:
+        """Marked or not."""
+        return self._left.get(position)
+
+    def count_left_with(self, item: Left) -> int:
+        """How many items, of those that one ending left, are still unanswered."""
+        return sum(other.ended_after == item.ended_after for other in self.left.values())
 
     def _reckon(self) -> None:
         self.searchable = bytearray(search_form(self.id))

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import urlsplit
 
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 SIGN_IN_PATH = "/api/session"
 EVENTS_PATH = "/events"
+MAX_BODY_BYTES = 2 * 2**20
 
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; "
@@ -73,7 +75,7 @@ class Guard:
             await send(message)
 
         refusal = self._refusal(Request(scope)) if scope["type"] == "http" else None
-        await (refusal or self.app)(scope, receive, send_with_headers)
+        await (refusal or self.app)(scope, _limited(receive), send_with_headers)
 
     def _refusal(self, request: Request) -> JSONResponse | None:
         headers, path = request.headers, request.scope["path"]
@@ -89,6 +91,21 @@ class Guard:
         if path != SIGN_IN_PATH and not self.access.admits(request):
             return _refuse(401, "the token is missing or wrong: send the header Authorization: Bearer TOKEN")
         return None
+
+
+def _limited(receive: Receive) -> Receive:
+    """Starlette has such a limit, but its refusal gives neither the size nor the remedy."""
+    size = 0
+
+    async def receive_within_limit() -> Message:
+        nonlocal size
+        message = await receive()
+        size += len(message.get("body", b""))
+        if size > MAX_BODY_BYTES:
+            raise HTTPException(413, f"the body is over the limit of {MAX_BODY_BYTES:,} bytes: split it")
+        return message
+
+    return receive_within_limit
 
 
 def is_loopback(host: str) -> bool:

@@ -64,7 +64,7 @@ class Intake:
                 read = [
                     (index, item)
                     for index, record in enumerate(records[start : start + _SLICE], start)
-                    for item in _read(index, record, mapping)
+                    for item in _read(index, record, mapping, self._board.ignored)
                 ]
                 annotated = iter(self.add([item for _, item in read if isinstance(item, tuple)], time.time()))
                 for index, item in read:
@@ -73,6 +73,7 @@ class Intake:
                         results.append(next(annotated) or msgspec.json.encode(Skipped("redelivery", index)))
                     else:
                         results.append(msgspec.json.encode(item))
+        self._board.rejected += rejected
         return Outcome(results, rejected)
 
     def add(self, decoded: Sequence[tuple[Event, bytes]], now: float) -> list[bytes | None]:
@@ -97,10 +98,13 @@ class Intake:
 
 def only_close(records: Sequence[bytes], mapping: Mapping | None) -> bool:
     """Whether these add nothing but the ends of chats, which a full board can still take."""
-    return all(item[0].closed for record in records for item in _read(0, record, mapping) if isinstance(item, tuple))
+    read = (item for record in records for item in _read(0, record, mapping, Counter()))
+    return all(item[0].closed for item in read if isinstance(item, tuple))
 
 
-def _read(index: int, record: bytes, mapping: Mapping | None) -> Sequence[tuple[Event, bytes] | Skipped | Rejected]:
+def _read(
+    index: int, record: bytes, mapping: Mapping | None, ignored: Counter[str]
+) -> Sequence[tuple[Event, bytes] | Skipped | Rejected]:
     """A vendor's record may hold no message, or several."""
     skipped: Counter[str] = Counter()
     try:
@@ -110,7 +114,7 @@ def _read(index: int, record: bytes, mapping: Mapping | None) -> Sequence[tuple[
     read: list[tuple[Event, bytes] | Skipped | Rejected] = [Skipped(reason, index) for reason in skipped.elements()]
     for message in messages:
         try:
-            read.append(decode_event(message, Counter()))
+            read.append(decode_event(message, ignored))
         except InvalidEvent as error:
             read.append(Rejected(str(error), index))
     return read

@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from streamer.dashboard.chat import Chat, Ending, search_form
+from streamer.dashboard.chat_index import ChatIndex
 from streamer.dashboard.corrections import Corrections
-from streamer.dashboard.desk import Desk
 from streamer.dashboard.sheet import Sheet
 
 ListName = Literal["queue", "unanswered", "review", "corrected", "all"]
@@ -73,33 +73,33 @@ def waiting_items(chat: Chat) -> list[Item]:
 
 
 def unanswered_items(chat: Chat) -> list[Item]:
-    return [Item(line.position, line.text[:_PREVIEW_CHARS], waited=waited) for line, waited in chat.left.values()]
+    return [Item(line.position, line.text[:_PREVIEW_CHARS], waited=waited) for line, waited, *_ in chat.left.values()]
 
 
-def census(desk: Desk) -> Census:
+def census(index: ChatIndex) -> Census:
     return Census(
-        active=len(desk.active),
-        waiting=len(desk.waiting_since),
-        unanswered=len(desk.unanswered),
-        longest_since=min(desk.waiting_since.values(), default=None),
-        let_go=desk.let_go,
-        agents=nsmallest(_MAX_AGENTS, desk.agents),
+        active=len(index.active),
+        waiting=len(index.waiting_since),
+        unanswered=len(index.unanswered),
+        longest_since=min(index.waiting_since.values(), default=None),
+        let_go=index.let_go,
+        agents=nsmallest(_MAX_AGENTS, index.agents),
     )
 
 
-def listing(desk: Desk, corrections: Corrections, selection: Selection) -> Listing:
+def listing(index: ChatIndex, corrections: Corrections, selection: Selection) -> Listing:
     name, limit = selection.name, selection.limit
     if name == "corrected":
         return _corrected(corrections, selection)
     if name == "queue":
-        chats, since = _matching(desk.active.values(), selection), desk.waiting_since
+        chats, since = _matching(index.active.values(), selection), index.waiting_since
         first = nsmallest(limit, filter(since.__contains__, chats), since.__getitem__)
         first += nlargest(limit - len(first), filterfalse(since.__contains__, chats), _recency)
     elif name == "review":
-        chats = [chat for chat in _matching(desk, selection) if chat.certainty and not corrections.is_confirmed(chat)]
+        chats = [chat for chat in _matching(index, selection) if chat.certainty and not corrections.is_confirmed(chat)]
         first = nsmallest(limit, chats, attrgetter("certainty"))
     else:
-        chats = _matching(desk.unanswered if name == "unanswered" else desk, selection)
+        chats = _matching(index.unanswered if name == "unanswered" else index, selection)
         first = nlargest(limit, reversed(chats), _recency)
     return Listing(len(chats), [_row(chat, name) for chat in first])
 

@@ -59,7 +59,7 @@ class _Transcripts:
         self._edition, self._position = "", -1
 
     def news(self) -> bytes:
-        held = self._dashboard.board.desks[self._source].get(self._id)
+        held = self._dashboard.board.indexes[self._source].get(self._id)
         revision = held and (held.edition, held.revision), self._dashboard.corrections.revision
         if revision == self._sent:
             return b""

@@ -62,6 +62,9 @@ class Totals:
         if seconds is not None:
             self._add("seconds", float(f"{max(seconds, 0):.3g}") // 1, now)  # Three figures, so that they are few.
 
+    def take_back_answer(self, counted_at: float) -> None:
+        self._add("items", "answered", counted_at, -1)
+
     def count_ending(self, unanswered_items: int, now: float, sign: int = 1) -> None:
         """A `sign` of -1 takes back an ending that was counted at `now`."""
         self._add("chats", "ended", now, sign)

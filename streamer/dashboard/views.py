@@ -1,6 +1,5 @@
 """The two things that a page is sent: the state of the board, and the conversation that it has open."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 import msgspec
@@ -8,6 +7,7 @@ import msgspec
 from streamer.dashboard.board import Board
 from streamer.dashboard.chat import Chat, Ending, Source
 from streamer.dashboard.corrections import Corrections
+from streamer.dashboard.database import Database
 from streamer.dashboard.line import Line
 from streamer.dashboard.lists import (
     Census,
@@ -20,6 +20,7 @@ from streamer.dashboard.lists import (
     unanswered_items,
     waiting_items,
 )
+from streamer.dashboard.marks import Mark, store_mark, stored_marks
 from streamer.dashboard.totals import Overview
 from streamer.labels import Label
 
@@ -32,9 +33,13 @@ class Feed(msgspec.Struct):
 
 
 class State(msgspec.Struct):
+    """Since the start, `rejected` counts posted records, and `ignored` the optional fields that could not be read."""
+
     now: float
     feed: Feed
     notices: list[str]
+    rejected: int
+    ignored: dict[str, int]
     idle_seconds: float
     acts: list[str]
     held: dict[Source, int]
@@ -55,38 +60,48 @@ class Transcript(msgspec.Struct):
     ending: Ending | None
     waiting: list[Item]
     unanswered: list[Item]
+    marked_answered: list[int]
     confirmed: bool
     labels: dict[int, Label]
     first_held: int
     lines: list[Line]
 
 
-@dataclass
 class Dashboard:
-    board: Board
-    corrections: Corrections
-    feed: Feed
-    stopping: bool = False
+    """The board, together with what people have stored about it."""
+
+    def __init__(self, board: Board, database: Database, feed: Feed) -> None:
+        self.board, self.feed = board, feed
+        self.corrections = Corrections(database)
+        self.stopping = False
+        self._database = database
+        board.earlier_marks = stored_marks(database)
+
+    def mark(self, chat: Chat, mark: Mark) -> None:
+        store_mark(self._database, chat, mark)
+        self.board.apply(chat, mark)
 
     def state(self, source: Source, selection: Selection, now: float) -> State:
-        board, desk = self.board, self.board.desks[source]
+        board, index = self.board, self.board.indexes[source]
         return State(
             now=now,
             feed=self.feed,
             notices=board.notices,
+            rejected=board.rejected,
+            ignored=dict(board.ignored),
             idle_seconds=board.idle_seconds,
             acts=board.acts,
-            held={name: len(chats) for name, chats in board.desks.items()},
+            held={name: len(chats) for name, chats in board.indexes.items()},
             corrected=len(self.corrections),
-            census=census(desk),
-            overview=desk.totals.overview(now),
-            listing=listing(desk, self.corrections, selection),
+            census=census(index),
+            overview=index.totals.overview(now),
+            listing=listing(index, self.corrections, selection),
         )
 
     def find(self, source: Source, conversation_id: str, sheet: int | None) -> tuple[Chat, int | None] | None:
         """The chat on the board, or the copy in a sheet, with that sheet's number: the one named, or the latest."""
         if sheet is None:
-            if chat := self.board.desks[source].get(conversation_id):
+            if chat := self.board.indexes[source].get(conversation_id):
                 return chat, None
             sheet = self.corrections.latest(conversation_id)
         if sheet is None or (stored := self.corrections.get(sheet)) is None:
@@ -97,7 +112,7 @@ class Dashboard:
 
     def transcript(self, chat: Chat, number: int | None, after: int = -1) -> Transcript:
         """With only the messages past the position `after`."""
-        sheet = (number and self.corrections.get(number)) or self.corrections.about(chat.id, chat.lines)[1]
+        sheet = (number and self.corrections.get(number)) or self.corrections.about(chat.conversation_id, chat.lines)[1]
         return Transcript(
             id=chat.id,
             edition=chat.edition,
@@ -107,6 +122,7 @@ class Dashboard:
             ending=chat.ending,
             waiting=waiting_items(chat),
             unanswered=unanswered_items(chat),
+            marked_answered=list(chat.marked),
             confirmed=self.corrections.is_confirmed(chat),
             labels={line.position: sheet.labels[line.position] for line in chat.lines if line.position in sheet.labels},
             first_held=chat.lines[0].position,

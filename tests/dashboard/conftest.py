@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from streamer.dashboard.corrections import Corrections
+from streamer.dashboard.database import Database
 from tests.dashboard.rig import PATIENCE_SECONDS, Server, chromium, chromium_path
 
 
@@ -21,9 +22,14 @@ def chat():
 
 
 @pytest.fixture
-def corrections(tmp_path):
-    with closing(Corrections(tmp_path / "corrections.sqlite3")) as corrections:
-        yield corrections
+def database(tmp_path):
+    with closing(Database(tmp_path / "corrections.sqlite3")) as database:
+        yield database
+
+
+@pytest.fixture
+def corrections(database):
+    return Corrections(database)
 
 
 @pytest.fixture(scope="module")

@@ -1,10 +1,11 @@
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamer.dashboard.board import Board
 from streamer.dashboard.chat import MAX_LINES
 from streamer.dashboard.lists import Selection, census, listing
+from streamer.dashboard.marks import Mark
 from tests.dashboard.rig import annotated, close, put, say, two_questions
 
 NOW = 1_700_000_000
@@ -19,7 +20,7 @@ def board():
 @pytest.fixture
 def rows(board, corrections):
     def rows(name="queue", search="", agent="", source="live"):
-        found = listing(board.desks[source], corrections, Selection(name, search, agent, 50)).rows
+        found = listing(board.indexes[source], corrections, Selection(name, search, agent, 50)).rows
         return [(row.id, [item.text for item in row.items]) for row in found]
 
     return rows
@@ -112,6 +113,15 @@ def test_a_repeat_is_ignored_and_position_zero_starts_afresh(board):
     assert len(board.live.get("order").lines) == 1
 
 
+def test_a_chat_whose_id_is_used_again_stays_on_the_unanswered_list(board, rows):
+    put(board, NOW, first := ask("phone", "Refund?", timestamp=NOW), first)
+    put(board, NOW + 1, ask("phone", "Invoice?"))
+    [(earlier, items)] = rows("unanswered")
+    assert (rows(), items) == ([("phone", ["Invoice?"])], ["Refund?"])
+    assert earlier.startswith("phone (earlier") and board.live.get(earlier).conversation_id == "phone"
+    assert board.live.totals.overview(NOW + 1).unanswered_items == 1
+
+
 def test_review_is_least_certain_first_until_confirmed(board, rows, corrections):
     put(board, NOW, ask("sure"), *two_questions())
     assert [name for name, _ in rows("review")] == ["order", "sure"]
@@ -157,17 +167,23 @@ def test_past_the_ceiling_ended_chats_go_first_and_live_ones_only_if_kafka_has_t
     assert board.full == (not durable) == bool(board.live.get("first"))
 
 
-@given(st.lists(st.tuples(st.sampled_from("abc"), st.sampled_from(["ask", "answer", "close", "dismiss", "idle"]))))
+MARKS = ("dismiss", "put back", "answered", "not answered")
+STEPS = st.sampled_from(["ask", "ask", "answer", "close", "idle", *MARKS])
+
+
+@settings(max_examples=300)
+@given(st.lists(st.tuples(st.sampled_from("ab"), STEPS), min_size=15, max_size=40))
 def test_every_question_is_answered_waiting_or_unanswered(steps):
     board, now, asked = Board(IDLE, 10**9), NOW, 0
-    positions, waiting = dict.fromkeys("abc", 0), {name: [] for name in "abc"}
+    positions, waiting = dict.fromkeys("ab", 0), {name: [] for name in "ab"}
     for name, step in steps:
         now += 1
         if step == "idle":
             board.sweep(now := now + IDLE)
-        elif step == "dismiss" and board.live.get(name):
-            board.end(board.live.get(name), "dismissed", now)
-        elif step != "dismiss":
+        elif step in MARKS and (chat := board.live.get(name)):
+            items = chat.marked if step == "not answered" else [*chat.left, *chat.waiting]
+            board.apply(chat, Mark(step, now, min(items, default=0)))
+        elif step not in MARKS:
             at, before = positions[name], waiting[name]
             waiting[name] = {"ask": [*before, at], "answer": before[1:], "close": []}[step]
             event = close(name) if step == "close" else say(name, "customer" if step == "ask" else "agent", step)
@@ -178,6 +194,9 @@ def test_every_question_is_answered_waiting_or_unanswered(steps):
     still = sum(len(chat.waiting) for chat in board.live.active.values())
     assert overview.answered_items + overview.unanswered_items + still == asked
     assert overview.unanswered_items == sum(len(chat.left) for chat in board.live)
+    assert overview.unanswered_chats == len(
+        {(chat, at.ended_after) for chat in board.live for at in chat.left.values()}
+    )
     counts = census(board.live)
     assert counts.waiting == sum(bool(chat.waiting) for chat in board.live.active.values())
     assert counts.unanswered == sum(bool(chat.left) for chat in board.live)

@@ -5,7 +5,9 @@ import msgspec
 import pytest
 
 from streamer.dashboard.board import Board
-from streamer.dashboard.corrections import CannotStore, Corrections
+from streamer.dashboard.corrections import Corrections
+from streamer.dashboard.database import CannotStore, Database
+from streamer.dashboard.views import Dashboard, Feed
 from streamer.labels import Label, chats_from
 from tests.dashboard.rig import Server, annotated, put, say, two_questions
 from tests.support import ROOT, streamer, write_jsonl
@@ -101,14 +103,26 @@ def test_a_chat_joined_midway_exports_positions_from_zero_and_no_unseen_parent(c
     assert corrections.is_confirmed(board.live.get("order"))
 
 
-def test_the_file_is_private(corrections):
-    assert corrections.path.stat().st_mode & 0o077 == 0
+def test_another_chat_with_the_same_id_and_last_words_is_not_confirmed(corrections):
+    def chat_about(question):
+        lines = annotated(say("1", "customer", question), 0), annotated(say("1", "customer", "Bye"), 1)
+        put(board := Board(1800, 10**9), 0, *lines)
+        return board.live.get("1")
+
+    with corrections.editing("1", lines := chat_about("Refund?").lines) as sheet:
+        sheet.confirm(lines)
+    assert corrections.is_confirmed(chat_about("Refund?"))
+    assert not corrections.is_confirmed(chat_about("Invoice?"))
 
 
-def test_a_correction_that_cannot_be_stored_says_so(corrections):
+def test_the_file_is_private(database):
+    assert database.path.stat().st_mode & 0o077 == 0
+
+
+def test_a_correction_that_cannot_be_stored_says_so(database, corrections):
     board = Board(1800, 10**9)
     put(board, 0, *two_questions())
-    with closing(sqlite3.connect(corrections.path)) as other:
+    with closing(sqlite3.connect(database.path)) as other:
         other.execute("BEGIN IMMEDIATE")
         with pytest.raises(CannotStore, match="locked"), corrections.editing("order", board.live.get("order").lines):
             pass
@@ -124,8 +138,11 @@ VERSION_1 = (ROOT / "tests/fixtures/corrections-v1.sql").read_text("utf-8")
 
 
 def test_the_first_format_still_opens(tmp_path):
-    with closing(Corrections(database_from(tmp_path / "old", VERSION_1))) as corrections:
-        events = msgspec.json.Decoder().decode_lines(b"".join(corrections.export()))
+    with closing(Database(database_from(tmp_path / "old", VERSION_1))) as database:
+        events = msgspec.json.Decoder().decode_lines(b"".join(Corrections(database).export()))
+        board = Dashboard(Board(1800, 10**9), database, Feed("kafka")).board
+    put(board, 1_700_000_050, *two_questions(start=1_700_000_000))
+    assert (board.live.get("order").ending, list(board.live.get("order").marked)) == ("dismissed", [1])
     assert events[1]["text"] == "可以开发票吗"
     assert labels_of(events) == [None, [{"act": "REQUEST", "parents": []}], None, [{"parents": [0]}]]
 
@@ -144,5 +161,5 @@ def test_other_files_are_refused_and_left_alone(tmp_path, script, cause):
     database_from(path, script) if script else path.write_text("notes " * 100)
     before = path.read_bytes()
     with pytest.raises(CannotStore, match=cause):
-        Corrections(path)
+        Database(path)
     assert path.read_bytes() == before

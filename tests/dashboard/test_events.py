@@ -8,7 +8,8 @@ import pytest
 from openapi_spec_validator import validate
 
 from streamer import Annotator
-from streamer.dashboard.routes.events import MAX_BODY_BYTES, MAX_RECORDS
+from streamer.dashboard.guard import MAX_BODY_BYTES
+from streamer.dashboard.routes.events import MAX_RECORDS
 from streamer.samples import CHATS
 from tests.dashboard.rig import PATIENCE_SECONDS, Server, close, say
 from tests.formats.samples import chatwoot, rasa
@@ -41,14 +42,26 @@ def test_a_bad_record_stops_none_after_it(server, chat):
         (b"\xff\xfe\x00", 422, "UTF-8"),
         (b"[" * 100_000, 400, "nested"),
         (b"[" + b"0," * MAX_RECORDS + b"0]", 413, "split it"),
-        (b" " * (MAX_BODY_BYTES + 1), 413, "Too Large"),
-        (iter([b" " * 2**16] * (MAX_BODY_BYTES // 2**16 + 1)), 413, "Too Large"),
+        (b" " * (MAX_BODY_BYTES + 1), 413, "2,097,152 bytes: split it"),
+        (iter([b" " * 2**16] * (MAX_BODY_BYTES // 2**16 + 1)), 413, "2,097,152 bytes: split it"),
     ],
     ids=["empty", "cut", "cut list", "binary", "deep", "many", "large", "large in chunks"],
 )
 def test_bad_bodies_are_refused_with_the_cause(server, body, status, cause):
     response = server.http.post("events", content=body)
     assert response.status_code == status and cause in response.text
+
+
+def test_a_cut_line_does_not_cost_the_line_after_it(server, chat):
+    response = server.http.post("events", content=f'{{"text": "where is\n{json.dumps(say(chat, "agent", "Hi"))}')
+    cut, whole = response.json()
+    assert (response.status_code, cut["index"], whole["annotation"]["position"]) == (207, 0, 0)
+
+
+@pytest.mark.parametrize("indent", [0, 2])
+def test_one_event_may_be_spread_over_lines(server, chat, indent):
+    body = json.dumps(say(chat, "agent", "Hi", attachments=[{"n": 1}, {"n": 2}]), indent=indent)
+    assert server.http.post("events", content=body).json()["annotation"]["position"] == 0
 
 
 @pytest.mark.parametrize("form", ["[{0},\r\n{0}]", "\ufeff[{0}, {0}]\n", "{0}\r\n\r\n{0}\r\n"])

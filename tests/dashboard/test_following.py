@@ -77,8 +77,10 @@ def test_a_restart_brings_back_the_queue_with_its_corrections(rig):
             assert server.listed(list="unanswered") == ["idle"]
             if is_first:
                 server.edit("PUT", "labels/1", "order", {"act": "REQUEST"})
+                server.edit("PUT", "answered/1", "order")
             restored = server.conversation("order")
             assert (restored["stored"], restored["labels"]) == (False, {"1": {"act": "REQUEST"}})
+            assert (restored["waiting"], restored["marked_answered"]) == ([], [1])
 
 
 def test_messagepack_new_partitions_and_records_that_cannot_be_shown(rig):

@@ -1,5 +1,6 @@
 """The page in Chromium. Where a test needs certain labels, the platform's links or a topic give them."""
 
+import re
 from urllib.parse import quote
 
 import pytest
@@ -131,6 +132,45 @@ def test_dismissing_and_closing(page, server, chat):
     expect(page.locator(".fate")).to_have_text("Never answered")
     page.get_by_role("link", name="Unanswered").click()
     expect(page.locator(".row .standing")).to_have_text(["Closed"])
+
+
+def test_marking_a_question_as_answered_changes_the_queue(page, server, chat):
+    server.post(say(chat, "customer", "Where is my order?"))
+    page.goto(f"{server.url}?search={chat}&chat={chat}")
+    page.get_by_role("button", name="Mark as answered").click()
+    expect(page.locator(".row .standing")).to_have_text("Nothing waits")
+    page.get_by_role("button", name="Undo").click()
+    expect(page.locator(".row .item")).to_have_text("Where is my order?")
+    server.post(close(chat))
+    page.goto(f"{server.url}?view=unanswered&search={chat}&chat={chat}")
+    expect(page.locator(".fate")).to_have_text("Never answered")
+    press(page, "j", "m")
+    expect(page.get_by_text("Nothing matches")).to_be_visible()
+
+
+def test_what_could_not_be_read_is_counted_on_the_page(tmp_path, page):
+    with Server(tmp_path) as server:
+        server.post({"text": "secret"}, say("c", "custmer", "Hi", speaker="Dana", timestamp="yesterday"))
+        page.goto(server.url)
+        expect(page.locator("#list-more")).to_contain_text("1 posted record rejected")
+        expect(page.locator("#list-more")).to_contain_text("ignored: role (1), timestamp (1).")
+
+
+def test_a_double_click_on_a_label_chooses_no_act(page, server, chat):
+    open_chat(page, server, chat)
+    chip(page, 2, "act").click()
+    page.get_by_role("dialog").get_by_role("button", name="Thanks").dispatch_event("click", {"detail": 2})
+    press(page, "e")
+    expect(chip(page, 2, "act")).to_have_text("Feeling ✓")
+
+
+def test_a_hidden_tab_shows_no_stale_count(page, server, chat):
+    server.post(say(chat, "customer", "Where is my order?"))
+    page.goto(server.url)
+    expect(page).to_have_title(re.compile(r"\(\d+\) streamer"))
+    page.evaluate("Object.defineProperty(document, 'hidden', {value: true})")
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    expect(page).to_have_title("streamer")
 
 
 def test_chat_text_is_only_ever_text(page, server, chat):

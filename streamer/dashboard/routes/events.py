@@ -8,17 +8,16 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 
 from streamer.codec import split_list
 from streamer.dashboard.board import Board
-from streamer.dashboard.guard import EVENTS_PATH
+from streamer.dashboard.guard import EVENTS_PATH, MAX_BODY_BYTES
 from streamer.dashboard.intake import Intake, Rejected, Skipped, only_close
 from streamer.dashboard.schemas import AnnotatedEvent, ChatEvent, json_content
 from streamer.errors import InvalidEvent
 from streamer.format_names import VENDORS
 from streamer.formats import vendor
 
-MAX_BODY_BYTES = 2 * 2**20
 MAX_RECORDS = 10_000
 
-_NEXT_LINE = re.compile(rb"}[ \t\r]*\n\s*{")  # Found in JSON Lines, and in no single JSON value.
+_LINE_THAT_OPENS_AN_OBJECT = re.compile(rb"(\n|}[ \t\r]*\n\s*){")
 _RESULTS = json_content(AnnotatedEvent, Skipped, Rejected, or_list=True)
 
 
@@ -68,10 +67,20 @@ def _records(body: bytes) -> tuple[list[bytes], bool]:
             records = split_list(body)
         except InvalidEvent as error:
             raise HTTPException(400, str(error)) from None
-    elif _NEXT_LINE.search(body):
+    elif _is_json_lines(body):
         records = [line for line in body.split(b"\n") if line.strip()]
     else:
         return [body], False
     if len(records) > MAX_RECORDS:
         raise HTTPException(413, f"the list has {len(records):,} records and the limit is {MAX_RECORDS:,}: split it")
     return records, True
+
+
+def _is_json_lines(body: bytes) -> bool:
+    """As against one object that is spread over lines."""
+    try:
+        if _LINE_THAT_OPENS_AN_OBJECT.search(body):
+            split_list(b"[%b]" % body)
+    except InvalidEvent:
+        return True
+    return False

@@ -1,7 +1,7 @@
 // Reply links, drawn in the gutter from each message to its parent. A longer link swings wider.
 
 import { $, svg } from "./dom.js";
-import { threadColour } from "./reading.js";
+import { threadColour } from "./entries.js";
 
 export function drawArcs(entries, nodes) {
   const points = new Map();

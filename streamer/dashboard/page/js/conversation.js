@@ -5,7 +5,7 @@ import { timer } from "./clock.js";
 import { $, arrange, h, redraw, said, setText } from "./dom.js";
 import { emptyState } from "./empty.js";
 import { drawMessage } from "./message.js";
-import { read } from "./reading.js";
+import { entriesOf } from "./entries.js";
 import { NO_CHAT, href } from "./route.js";
 import { ENDINGS, chatName, itemText, plural } from "./words.js";
 
@@ -44,7 +44,7 @@ export function showConversation(update) {
   const kept = (open.transcript?.lines ?? []).filter(({ position }) => position >= update.first_held);
   const last = kept.at(-1)?.position ?? -1;
   open.transcript = { ...update, lines: [...kept, ...update.lines.filter(({ position }) => position > last)] };
-  open.entries = read(open.transcript);
+  open.entries = entriesOf(open.transcript);
 
   const scroll = $("messages-scroll");
   const wasAtEnd = scroll.scrollHeight - scroll.scrollTop - scroll.clientHeight < FOLLOW_WITHIN_PX;
@@ -73,8 +73,11 @@ function showHeader(transcript) {
 
 function outstanding(item) {
   const fate = item.since === null ? "unanswered" : "waiting";
-  return h("button", { "data-jump": item.position, "data-fate": fate },
-    h("b", {}, fate === "waiting" ? "Waiting" : "Never answered"), said(itemText(item)), item.since && timer(item.since));
+  return h("div", { "data-item": item.position, "data-fate": fate },
+    h("button.jump", {},
+      h("b", {}, fate === "waiting" ? "Waiting" : "Never answered"), said(itemText(item)), item.since && timer(item.since)),
+    h("button.mark", { title: "It has had its answer, or needs none (M)", "aria-label": "Mark as answered" },
+      "✓", h("span", {}, " Mark as answered")));
 }
 
 function showMessages() {
@@ -117,4 +120,3 @@ $("chat-missing").append(
 new ResizeObserver(showArcs).observe($("messages"));
 $("messages").addEventListener("pointerover", ({ target }) => highlight(positionOf(target), open.nodes));
 $("messages").addEventListener("pointerleave", () => highlight(open.selected, open.nodes));
-$("outstanding").addEventListener("click", ({ target }) => select(Number(target.closest("button")?.dataset.jump)));

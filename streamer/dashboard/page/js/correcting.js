@@ -1,4 +1,4 @@
-// Changing labels. Nothing is shown as changed until the server has stored it and the stream says so.
+// Changing labels and marks. Nothing is shown as changed until the server has stored it and the stream says so.
 
 import { query, send } from "./connection.js";
 import { open, positionOf, select, spokenPositions } from "./conversation.js";
@@ -77,6 +77,23 @@ export function undo() {
   if (open.transcript?.labels[open.selected]) change("DELETE", `labels/${open.selected}`, null, "Labels removed");
 }
 
+function markAnswered(position) {
+  change("PUT", `answered/${position}`, null, "Marked as answered");
+}
+
+export function toggleAnswered() {
+  const fate = open.entries.get(open.selected)?.fate;
+  if (fate?.at === null) change("DELETE", `answered/${open.selected}`, null, "No longer marked");
+  else if (fate && fate.is !== "answered") markAnswered(open.selected);
+}
+
+$("outstanding").addEventListener("click", ({ target, detail: clicks }) => {
+  const position = Number(target.closest("[data-item]")?.dataset.item);
+  select(position);
+  // The second click of a double one would land on the next question, which has moved up.
+  if (target.closest(".mark") && clicks < 2) markAnswered(position);
+});
+
 $("messages").addEventListener("click", ({ target }) => {
   const position = positionOf(target);
   if (position === null) return;
@@ -84,10 +101,12 @@ $("messages").addEventListener("click", ({ target }) => {
   select(position);
   if (target.closest(".chip.act")) chooseAct();
   if (target.closest(".chip.parent")) startPicking();
+  if (target.closest(".unmark")) toggleAnswered();
 });
 
-$("act-choices").addEventListener("click", ({ target }) => {
-  if (target.closest("button")) setAct(target.closest("button").value);
+$("act-choices").addEventListener("click", ({ target, detail: clicks }) => {
+  // The menu may open under the second click of a double one.
+  if (target.closest("button") && clicks < 2) setAct(target.closest("button").value);
 });
 
 $("act-menu").addEventListener("keydown", (event) => {

@@ -57,6 +57,9 @@ function figure({ name, value = NONE, since = null, note }) {
   return h("div", {}, h("dt", {}, name), h("dd", {}, h("strong", {}, shown), " ", h("span", {}, note)));
 }
 
+// A hidden page is not connected, so its tab would show a count that is out of date.
+document.addEventListener("visibilitychange", () => (document.title = "streamer"));
+
 const root = document.documentElement;
 root.style.colorScheme = localStorage.getItem("theme") ?? "";
 

@@ -1,7 +1,9 @@
 // The keyboard. index.html lists these keys for the reader.
 
 import { open, select } from "./conversation.js";
-import { candidates, chooseAct, isPicking, setParent, startPicking, stopPicking, undo } from "./correcting.js";
+import {
+  candidates, chooseAct, isPicking, setParent, startPicking, stopPicking, toggleAnswered, undo,
+} from "./correcting.js";
 import { $ } from "./dom.js";
 import { rowLinks } from "./list.js";
 import { NO_CHAT, current, go } from "./route.js";
@@ -35,6 +37,7 @@ const READING = {
   a: chooseAct,
   p: startPicking,
   u: undo,
+  m: toggleAnswered,
   "Shift+c": press("confirm"),
   "Shift+d": press("dismiss"),
   "/": () => $("search").focus(),

@@ -28,7 +28,7 @@ export function showListRoute(route) {
   if ($("search").value !== route.search) $("search").value = route.search;
 }
 
-export function showList({ listing, census, feed, held, idle_seconds: idleSeconds }, route) {
+export function showList({ listing, census, feed, held, rejected, ignored, idle_seconds: idleSeconds }, route) {
   nodes = new Map(listing.rows.map((row) => rowEntry(row, route)));
   arrange($("rows"), [...nodes.values()]);
   showAgents(census.agents, route.agent);
@@ -38,9 +38,12 @@ export function showList({ listing, census, feed, held, idle_seconds: idleSecond
 
   const [note, button] = $("list-more").children;
   const isCut = listing.total > listing.rows.length;
+  const unread = Object.entries(ignored).map(([field, count]) => `${field} (${number(count)})`);
   const notes = [
     isCut && `${number(listing.rows.length)} of ${number(listing.total)} shown.`,
     census.let_go > 0 && `${plural(census.let_go, "older chat")} let go, to stay within the memory allowed.`,
+    rejected > 0 && `${plural(rejected, "posted record")} rejected: the sender was told why.`,
+    unread.length > 0 && `Unreadable fields ignored: ${unread.join(", ")}.`,
   ];
   setText(note, notes.filter(Boolean).join(" "));
   button.hidden = !isCut || listing.rows.length >= MAX_ROWS;
@@ -68,7 +71,7 @@ function rowContent({ row, view }) {
     h("span.standing", {}, standing(row, view)),
     ...(row.items.length ? row.items.map((item) => said(itemText(item), "p.item")) : [said(row.latest, "p.latest")]),
     h("p.facts", {}, ...facts.map((fact) => said(fact)), h("span", {}, plural(row.messages, "message")),
-      more > 0 && h("span", {}, `${more} more waiting`)),
+      more > 0 && h("span", {}, `${more} more ${row.items[0].since === null ? "unanswered" : "waiting"}`)),
   ];
 }
 

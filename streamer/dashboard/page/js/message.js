@@ -2,7 +2,7 @@
 
 import { timer } from "./clock.js";
 import { h, redraw, said } from "./dom.js";
-import { threadColour } from "./reading.js";
+import { threadColour } from "./entries.js";
 import { actFamily, actName, dateAndTime, duration, percent, timeOfDay } from "./words.js";
 
 export function drawMessage(node, entry) {
@@ -51,5 +51,6 @@ function chip(kind, { by, confidence, inDoubt }, words, attributes, preface) {
 function fateMark({ is, since, at, after }) {
   if (is === "waiting") return h("span.fate", { "aria-live": "off" }, "Waiting ", timer(since));
   if (is === "unanswered") return h("span.fate", {}, "Never answered");
+  if (at === null) return h("span.fate", {}, "Marked as answered", h("button.unmark", { tabindex: -1 }, "Undo"));
   return h("span.fate", {}, `Answered by #${at}`, after !== null && ` in ${duration(after)}`);
 }

@@ -6,7 +6,7 @@ const DOUBT_BELOW = 0.6;
  * One entry for each line. `by` is who decided: the model, the platform or a person.
  * Most chats are one tree from the greeting down, so each of the customer's questions begins a thread of its own too.
  */
-export function read({ lines, labels, waiting, unanswered }) {
+export function entriesOf({ lines, labels, waiting, unanswered, marked_answered: marked }) {
   const entries = new Map();
   for (const line of lines) {
     const label = labels[line.position] ?? {};
@@ -23,6 +23,7 @@ export function read({ lines, labels, waiting, unanswered }) {
   for (const [is, items] of Object.entries({ unanswered, waiting })) {
     for (const { position, since } of items) if (entries.has(position)) entries.get(position).fate = { is, since };
   }
+  for (const position of marked) if (entries.has(position)) entries.get(position).fate = { is: "answered", at: null };
   let threads = 0;
   for (const entry of entries.values()) {
     if (entry.line.role === "system") continue;

@@ -1,4 +1,4 @@
-"""The chats of one source, live or replayed, with the indexes that spare a page from reading them all."""
+"""The chats of one source, live or replayed, with the orders and counts that spare a page from reading them all."""
 
 from collections import Counter, OrderedDict
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from streamer.dashboard.chat import Chat, Source
 from streamer.dashboard.totals import Totals
 
 
-class Desk:
+class ChatIndex:
     """Both `active` and `ended` have the one longest untouched first."""
 
     def __init__(self, source: Source) -> None:
@@ -31,8 +31,8 @@ class Desk:
         return self.active.get(conversation_id) or self.ended.get(conversation_id)
 
     def note_change(self, chat: Chat) -> None:
-        if chat.waiting and not chat.ending:
-            self.waiting_since[chat] = next(iter(chat.waiting.values())).time + chat.lag
+        if not chat.ending and (waiting := chat.waiting):
+            self.waiting_since[chat] = next(iter(waiting.values())).time + chat.lag
         else:
             self.waiting_since.pop(chat, None)
         (self.unanswered.add if chat.left else self.unanswered.discard)(chat)
@@ -46,9 +46,15 @@ class Desk:
             if not self.agents[agent]:
                 del self.agents[agent]
 
+    def rename_ended(self, chat: Chat, name: str) -> None:
+        self.ended[name] = self.ended.pop(chat.id)
+        chat.id = name
+        self.note_change(chat)
+
     def remove(self, chat: Chat) -> None:
         del (self.ended if chat.ending else self.active)[chat.id]
         self.waiting_since.pop(chat, None)
         self.unanswered.discard(chat)
         self.swap_agents(chat.agents, [])
+        self.let_go += 1
         self.revision += 1
