@@ -12,7 +12,7 @@ from xxhash import xxh3_64_intdigest
 
 from streamer import state
 from streamer.annotation import Annotation, Segment
-from streamer.errors import InvalidEvent
+from streamer.errors import InvalidEvent, PrivateNote
 from streamer.events import SYSTEM, Event, event_from
 from streamer.models import load_model
 from streamer.models.interface import Arrival, Model
@@ -61,8 +61,12 @@ class Annotator:
         self._lock = threading.Lock()
 
     def annotate(self, event: Mapping[str, Any]) -> dict[str, Any] | None:
-        """A copy of the event with its `annotation`, or None for a redelivery. Raises `InvalidEvent`."""
-        return _annotated(event, self.annotate_events([event_from(event, self.ignored)])[0])
+        """A copy of the event with its `annotation`, or None for a redelivery or a note. Raises `InvalidEvent`."""
+        try:
+            return _annotated(event, self.annotate_events([event_from(event, self.ignored)])[0])
+        except PrivateNote as note:
+            self.skipped[note.reason] += 1
+            return None
 
     def annotate_batch(
         self, events: Iterable[Mapping[str, Any]], on_reject: Callable[[int, InvalidEvent], object] | None = None
@@ -77,6 +81,8 @@ class Annotator:
         for index, fields in enumerate(given):
             try:
                 checked[index] = event_from(fields, self.ignored)
+            except PrivateNote as note:
+                self.skipped[note.reason] += 1
             except InvalidEvent as error:
                 if on_reject is None:
                     raise InvalidEvent(f"events[{index}]: {error}. None of the batch was annotated") from None

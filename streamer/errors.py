@@ -12,6 +12,12 @@ class InvalidEvent(StreamerError, ValueError):
     """One record cannot be annotated; the ones after it still can."""
 
 
+class PrivateNote(InvalidEvent):
+    """A record to count as skipped. It is an `InvalidEvent` so that a caller who does not know it publishes nothing."""
+
+    reason = "private note"
+
+
 class InvalidModel(StreamerError):
     """A model file is missing, damaged or from a newer release."""
 

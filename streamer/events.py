@@ -7,7 +7,8 @@ from typing import Any
 
 import msgspec
 
-from streamer.errors import InvalidEvent
+from streamer.errors import InvalidEvent, PrivateNote
+from streamer.flags import is_no, is_yes
 from streamer.roles import role_from
 
 CUSTOMER, AGENT, BOT, SYSTEM = "customer", "agent", "bot", "system"
@@ -37,6 +38,12 @@ class Event(msgspec.Struct, gc=False):
     closed: Any = False
     attachments: Any = None
     annotation: Any = msgspec.UNSET
+    # What marks a private note.
+    private: Any = None
+    is_private: Any = None
+    internal: Any = None
+    is_internal: Any = None
+    public: Any = True
 
 
 def event_from(fields: Mapping[str, Any], ignored: Counter[str]) -> Event:
@@ -58,6 +65,8 @@ def mend_surrogates(text: str) -> str:
 
 def check_event(event: Event, ignored: Counter[str]) -> Event:
     """Put an event's fields in their one form, in place. Unreadable optional ones are counted in `ignored`."""
+    if event.private or event.is_private or event.internal or event.is_internal or event.public is not True:
+        _refuse_private_note(event)
     if type(event.conversation_id) is not str or not 0 < len(event.conversation_id) <= MAX_ID_CHARS:
         event.conversation_id = conversation_id_from(event.conversation_id)
     role, speaker = event.role, event.speaker
@@ -98,6 +107,11 @@ def unix_seconds(value: object) -> float | None:
     if seconds >= _FIRST_MILLISECONDS:
         seconds /= 1000
     return seconds if 0 <= seconds < _FIRST_MILLISECONDS else None
+
+
+def _refuse_private_note(event: Event) -> None:
+    if any(map(is_yes, (event.private, event.is_private, event.internal, event.is_internal))) or is_no(event.public):
+        raise PrivateNote("it is marked as a private note")
 
 
 def _optional(value: object, field: str, ignored: Counter[str]) -> Any:

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from streamer.errors import PrivateNote
+
 
 @dataclass
 class Tally:
@@ -14,8 +16,11 @@ class Tally:
     ignored: Counter[str] = field(default_factory=Counter)
 
     def reject(self, place: str, cause: object) -> None:
-        self.rejected += 1
-        self.report(f"{place}: {cause}")
+        if isinstance(cause, PrivateNote):
+            self.skipped[cause.reason] += 1
+        else:
+            self.rejected += 1
+            self.report(f"{place}: {cause}")
 
     def summary(self, verb: str) -> str:
         line = f"{self.accepted:,} {verb}, {self.skipped.total():,} skipped{_reasons(self.skipped)}"

@@ -12,7 +12,7 @@ from streamer.annotator import Annotator
 from streamer.codec import decode_event, encode_annotated
 from streamer.dashboard.board import Board
 from streamer.dashboard.chat import Chat
-from streamer.errors import InvalidEvent
+from streamer.errors import InvalidEvent, PrivateNote
 from streamer.events import Event
 from streamer.expiry import Expiry
 from streamer.formats import Mapping
@@ -115,6 +115,8 @@ def _read(
     for message in messages:
         try:
             read.append(decode_event(message, ignored))
+        except PrivateNote as note:
+            read.append(Skipped(note.reason, index))
         except InvalidEvent as error:
             read.append(Rejected(str(error), index))
     return read

@@ -17,7 +17,7 @@ from streamer.formats.spec import Spec, load_spec
 __all__ = ["Mapping", "Spec", "for_rejects", "load_spec", "vendor"]
 
 # The keys that mark a private note, in JSON or MessagePack.
-_NOTE_KEYS = re.compile(rb'["\xa7]private|["\xa9]part_type')
+_NOTE_KEYS = re.compile(rb'["\xa6-\xab](?:(?:is_)?(?:private|internal)|public|part_type)(?! )')
 
 
 def for_rejects(record: bytes, mapping: Mapping | None) -> bytes | None:

@@ -12,7 +12,7 @@ from msgspec import Raw
 from streamer import formats
 from streamer.annotation import Annotation
 from streamer.annotator import Annotator
-from streamer.errors import InvalidEvent
+from streamer.errors import InvalidEvent, PrivateNote
 from streamer.events import Event
 from streamer.kafka import stored
 from streamer.kafka.outbox import Outbox, TooLarge
@@ -121,6 +121,8 @@ class Batch:
                     else:
                         self.outbox.send_home(record, key, value, home)
                         account.rekeyed += 1
+                except PrivateNote as note:
+                    account.skipped[note.reason] += 1
                 except (InvalidEvent, TooLarge) as cause:
                     self._reject(record, value, cause)
             if account.opening_rejections is None and len(account.rejections) == rejected_before:

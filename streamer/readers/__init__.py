@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 
-from streamer.errors import StreamerError
+from streamer.errors import PrivateNote, StreamerError
 from streamer.readers.chunk import Chunk
 from streamer.readers.kinds import kind_of
 from streamer.readers.positions import Positions
@@ -35,9 +35,9 @@ def read_files(
         try:
             with opened(name, settings, tally, positions, on_progress) as source:
                 for chunk in _read(source) if source.head.strip() else ():
-                    messages += len(chunk.records) + tally.rejected
+                    messages += len(chunk.records) + _turned_away(tally)
                     yield chunk
-                    messages -= tally.rejected
+                    messages -= _turned_away(tally)
         except (OSError, EOFError, zlib.error) as error:
             raise StreamerError(f"cannot read {name}: {getattr(error, 'strerror', None) or error}") from None
         any_message |= messages > 0
@@ -50,6 +50,10 @@ def read_files(
     for name, has_rejects in barren:  # Among good files, one that is not costs the others nothing.
         if not has_rejects:
             tally.reject(name, f"no message in this file: {_CHECK}")
+
+
+def _turned_away(tally: Tally) -> int:
+    return tally.rejected + tally.skipped[PrivateNote.reason]
 
 
 def _refuse(rejection: str) -> None:
