@@ -8,6 +8,7 @@ import msgspec
 from xxhash import xxh3_64_hexdigest
 
 from streamer.formats.html import html_to_text
+from streamer.formats.notes import is_note
 
 
 def join_ids(*parts: Any) -> str | None:
@@ -64,5 +65,5 @@ def one_of(value: Any, *choices: Any) -> bool:
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     function.__name__: function
-    for function in (join_ids, digest, join_text, from_html, from_json, matches, is_index, has, one_of)
+    for function in (join_ids, digest, join_text, from_html, from_json, matches, is_index, is_note, has, one_of)
 }

@@ -8,14 +8,13 @@ from typing import Any
 import msgspec
 
 from streamer.codec import decode_fields
-from streamer.errors import InvalidEvent, StreamerError
+from streamer.errors import InvalidEvent, PrivateNote, StreamerError
 from streamer.events import SYSTEM
 from streamer.format_names import FIELDS
 from streamer.formats.functions import join_ids
 from streamer.formats.paths import Lookup, compile_path, is_true
 from streamer.formats.speakers import Speakers
 from streamer.formats.spec import Spec
-from streamer.formats.usual import PRIVATE_NOTE
 
 Fields = dict[str, Any]
 Item = tuple[Fields, str | None]  # A message, and why it is skipped if it is.
@@ -40,7 +39,7 @@ class Mapping:
         )
         self._private = compile_path(spec.private)
         self._chat, self._fields, self._keep = map(_compile_all, (spec.chat, spec.fields, spec.keep))
-        self._skip = [(PRIVATE_NOTE, self._private), *_compile_all(spec.skip)]
+        self._skip = [(PrivateNote.reason, self._private), *_compile_all(spec.skip)]
         self._conversation_id = dict(self._fields).get("conversation_id", lambda _: None)
         self._speakers = Speakers(spec.roles)
 

@@ -8,8 +8,9 @@ from typing import Any
 from streamer.errors import StreamerError
 from streamer.format_names import FIELDS, OWN_FORM, VENDORS, Changes
 from streamer.formats.mapping import Mapping
-from streamer.formats.spec import MARKED_PRIVATE, Spec, load_spec
-from streamer.formats.usual import KINDS_TO_SKIP, NO, PRIVATE_NOTE, YES, missing_fields, usual_columns
+from streamer.formats.notes import is_note_flag
+from streamer.formats.spec import Spec, load_spec
+from streamer.formats.usual import KINDS_TO_SKIP, missing_fields, usual_columns
 
 Sample = Sequence[dict[str, Any]]
 
@@ -37,7 +38,8 @@ def usual_spec(sample: Sample, changes: Changes, may_be_one_chat: bool) -> Spec 
         if spec := _flat_spec(inner, changes):
             outer = usual_columns(_keys(sample))
             spec.messages = _quoted(key)
-            if name := outer.get("conversation_id") or outer.get("message_id"):
+            name = outer.get("conversation_id") or outer.get("message_id")
+            if name and "conversation_id" not in usual_columns(_keys(inner)):
                 spec.chat = {"conversation_id": _quoted(name)}
                 del spec.fields["conversation_id"]
             return spec
@@ -55,14 +57,12 @@ def _flat_spec(sample: Sample, changes: Changes) -> Spec | None:
         if field in FIELDS and name != field:
             spec.fields[field] = f"{_quoted(name)} || {field}"
     if not changes.fields:
-        spec.keep = {name: _quoted(name) for name in flat if name not in (*found.values(), *FIELDS, "annotation")}
+        used = (*found.values(), *FIELDS, "annotation")
+        spec.keep = {name: _quoted(name) for name in flat if name not in used and not is_note_flag(name)}
         spec.keep |= {found[key]: _quoted(found[key]) for key in ("date", "kind", "act", "parent") if key in found}
     kinds = [_quoted(found[purpose]) for purpose in ("kind", "role") if purpose in found]
-    tests = {reason: [f"matches({kind}, '{words}')" for kind in kinds] for reason, words in KINDS_TO_SKIP.items()}
-    flags = (("private", YES), ("public", NO))
-    notes = [f"matches(to_string({_quoted(found[flag])}), '{words}')" for flag, words in flags if flag in found]
-    spec.private = " || ".join([*notes, *tests.pop(PRIVATE_NOTE), MARKED_PRIVATE])
-    spec.skip = {reason: " || ".join(either) for reason, either in tests.items() if either}
+    for reason, words in KINDS_TO_SKIP.items() if kinds else ():
+        spec.skip[reason] = " || ".join(f"matches({kind}, '{words}')" for kind in kinds)
     return spec
 
 

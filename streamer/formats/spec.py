@@ -11,7 +11,6 @@ from streamer.errors import StreamerError
 from streamer.format_names import FORMATS, OWN_FORM, VENDORS, Changes
 
 SPEC_VERSION = 1
-MARKED_PRIVATE = "one_of(`true`, private, is_private, isPrivate, internal, is_internal) || public == `false`"
 
 
 class Spec(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
@@ -24,7 +23,7 @@ class Spec(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
     account: str | None = None
     chats: str | None = None
     messages: str | None = None
-    private: str = MARKED_PRIVATE
+    private: str = "is_note(@)"
     export: bool = False
     skip_empty: bool = False
     keep_all: bool = False

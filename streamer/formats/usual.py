@@ -16,7 +16,7 @@ _NAMES = {
     "speaker": "speaker sender author from who sentby speakerid senderid authorid speakername sendername authorname"
     " participant 发送者 发送人 发送方 发言人 发言者 说话人 发件人 發送者 發言人",
     "message_id": "messageid msgid utteranceid id 消息id 消息编号 訊息id",
-    "timestamp": "timestamp datetime time createdat sentat senttime sendtime messagetime createtime created sent when"
+    "timestamp": "timestamp datetime time sentat senttime sendtime messagetime createdat createtime created sent when"
     " ts 时间 发送时间 消息时间 聊天时间 时间戳 创建时间 日期时间 時間 發送時間",
     "date": "date day 日期",
     "reply_to": "replyto replytoid inreplyto replytomessageid parentid 回复id 引用消息id",
@@ -28,19 +28,16 @@ _NAMES = {
     "parent": "parent parents",
     "waits": "waits",
     "settles": "settles",
-    "private": "private isprivate internal isinternal privatenote internalnote internalnotes 私密 内部 内部备注",
-    "public": "public ispublic 公开",
-    "kind": "messagetype msgtype type kind event eventtype visibility 消息类型 类型",
+    "kind": "messagetype msgtype commenttype notetype parttype type kind event eventtype visibility"
+    " 消息类型 类型 可见性",
 }
 # Beside a role, these may name the customer on every row, so they count only when nothing else says who wrote.
 _LAST_RESORT_SPEAKERS = ("user", "username", "userid", "name", "nickname", "用户", "用户名", "昵称", "姓名")
 
-# Patterns for the values that mark a row as something other than speech. They serve as JMESPath literals too.
-YES = r"(?i)^\s*(true|t|yes|y|1|1[.]0|x|wahr|vrai|是)\s*$"
-NO = r"(?i)^\s*(false|f|no|n|0|0[.]0|falsch|faux|否)\s*$"
-PRIVATE_NOTE = "private note"
+KIND_NAMES = frozenset(f"{_NAMES['kind']} {_NAMES['role']}".split())
+
+# Patterns for the kinds and roles that are something other than speech. They serve as JMESPath literals too.
 KINDS_TO_SKIP = {
-    PRIVATE_NOTE: r"(?i)^\s*(private|internal|whisper|((private|internal)[ _-]?)?note|(内部)?备注|内部|私密)\s*$",
     "typing": r"(?i)^\s*(typing([ _-]?(on|off))?|正在输入)\s*$",
     "event": r"(?i)^\s*(participant[ _-]?)?(join|joined|leave|left)\s*$",
     "tool call": r"(?i)^\s*(tool|function)([ _-]?(call|result))?\s*$",

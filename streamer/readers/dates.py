@@ -1,7 +1,7 @@
 """Times as people and spreadsheets spell them. Day or month first is settled for a whole file, and never guessed."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime, time, timedelta
 from functools import lru_cache
 
@@ -86,7 +86,21 @@ class Dates:
             raise StreamerError(
                 f"{self._place(line)}: {'/'.join(numbers)} may have the day or the month first: {remedy}"
             )
-        return next(iter(shown), None)
+        order = next(iter(shown), None)
+        if order and _span(dates, "ymd") < _span(dates, order):
+            numbers, entry = next(item for item in dates.items() if len(item[0][0]) <= 2)
+            raise StreamerError(
+                f"{self._place(entry.line)}: {'/'.join(numbers)} may have the year first:"
+                f" give --date-order ymd or --date-order {order}"
+            )
+        return order
+
+
+def _span(dates: Iterable[tuple[str, ...]], order: str) -> timedelta:
+    """From the first to the last. Days that are taken for years lie far apart."""
+    days = [_day(numbers, order) for numbers in dates]
+    valid = [day for day in days if day]
+    return max(valid) - min(valid) if len(valid) == len(days) else timedelta.max
 
 
 def _tidy(value: str) -> str | float:

@@ -10,6 +10,7 @@ from streamer.readers.source import WORKBOOK_SUFFIXES, Source
 _BY_SUFFIX = {".csv": "csv", ".tsv": "tsv"} | dict.fromkeys(WORKBOOK_SUFFIXES, "xlsx")
 _LOG_SUFFIXES = (".jsonl", ".ndjson")
 _ZIP = b"PK\x03\x04"
+_GZIP = b"\x1f\x8b"
 _ARRAY = re.compile(rb"\s*\[\s*([{\]]|\Z)")
 _INDENTED_OBJECT = re.compile(rb'\s*\{\s*\n\s*("|\Z)')
 _LINE_AFTER_A_WHOLE_RECORD = re.compile(rb"\s*[^\n]*[}\]][ \t\r]*\n\s*\{")
@@ -21,6 +22,8 @@ def kind_of(source: Source) -> str:
     head, chosen = source.head, source.settings.format
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise StreamerError(f"{source.name} is not UTF-8: give --encoding utf-16")
+    if head.startswith(_GZIP):
+        raise StreamerError(f"{source.name} is gzipped: unpack it, or give a file whose name ends in .gz")
     if chosen in FILE_FORMATS and chosen != "json":
         return chosen
     if chosen not in (None, OWN_FORM):

@@ -6,11 +6,13 @@ from functools import lru_cache
 from typing import Any
 
 from streamer import table_form
-from streamer.errors import StreamerError
+from streamer.errors import PrivateNote, StreamerError
+from streamer.flags import is_no, is_yes
 from streamer.formats.functions import from_json
 from streamer.formats.mapping import NO_TEXT
+from streamer.formats.notes import is_note_flag, note_test, says_note, says_private
 from streamer.formats.speakers import Speakers
-from streamer.formats.usual import KINDS_TO_SKIP, NO, PRIVATE_NOTE, YES
+from streamer.formats.usual import KINDS_TO_SKIP
 from streamer.readers.chunk import Chunk
 from streamer.readers.entry import Entry
 from streamer.readers.finishing import Finisher
@@ -27,7 +29,6 @@ Row = tuple[int, list[str] | str]
 _COPIED = ("conversation_id", "message_id", "speaker", "role", "timestamp", "reply_to")
 _WHOLE_NUMBER = re.compile(r"(\d{1,15})([.,]0+)?")
 _is_time_of_day = re.compile(r"\D{0,4}\d\d?(:|\.\d\d(?!\.\d{4}))").match
-_is_yes, _is_no = re.compile(YES).match, re.compile(NO).match
 
 
 def read_table(header: Header, rows: Iterable[Row], source: Source, sheet: str = "") -> Iterator[Chunk]:
@@ -48,7 +49,7 @@ class _RowReader:
     def __init__(self, header: Header, source: Source) -> None:
         self._names = header.names
         self._columns = columns = dict(header.columns)
-        index_of = {name: index for index, name in enumerate(header.names) if name}
+        index_of = _index_by_name(header.names)
         self._version = index_of.get(table_form.VERSION_COLUMN)
         self._continued = table_form.continuations(index_of) if self._version is not None else []
         if table_form.is_annotated(index_of):  # The model's own columns are not the platform's, nor the user's.
@@ -59,11 +60,15 @@ class _RowReader:
         self.others = [
             (f"{name} (column)" if name in reserved and columns.get("kind") != index else name, index)
             for name, index in index_of.items()
-            if index not in used
+            if index not in used and not is_note_flag(name)
         ]
         self._copied = [(field, columns[field]) for field in _COPIED if field in columns]
         self._text = columns["text"]
         self._kinds = [columns[purpose] for purpose in ("kind", "role") if purpose in columns]
+        self._note_tests = dict.fromkeys(self._kinds, says_note)
+        self._note_tests |= {index: test for index, name in enumerate(header.names) if (test := note_test(name))}
+        if "private" in columns:
+            self._note_tests[columns["private"]] = says_private
         self._skips = Skips(source.settings.changes.skip)
         self._speakers = Speakers(source.settings.changes.roles)
         self._has_rare_columns = not columns.keys().isdisjoint(("date", "attachments", "closed", "sequence"))
@@ -124,9 +129,9 @@ class _RowReader:
         )
         if day and _is_time_of_day(fields.get("timestamp", "0:00")):
             fields["timestamp"] = f"{day} {fields.get('timestamp', '')}".strip()
-        if attachments and not _is_no(attachments):
+        if attachments and not is_no(attachments):
             fields["attachments"] = from_json(attachments) or [attachments]
-        if _is_yes(closed):
+        if is_yes(closed):
             fields["closed"] = True
         if number := _WHOLE_NUMBER.fullmatch(sequence):
             entry.sequence = int(number[1])
@@ -134,15 +139,22 @@ class _RowReader:
                 fields["annotation"] = {"position": entry.sequence}
 
     def _reason_to_skip(self, cells: Sequence[str]) -> str | None:
-        columns = self._columns
-        if "private" in columns and _is_yes(cells[columns["private"]]):
-            return PRIVATE_NOTE
-        if "public" in columns and _is_no(cells[columns["public"]]):
-            return PRIVATE_NOTE
+        for index, marks_a_note in self._note_tests.items():
+            if marks_a_note(cells[index]):
+                return PrivateNote.reason
         for index in self._kinds:
             if reason := _kind_to_skip(cells[index]):
                 return reason
         return self._skips.reason(dict(zip(self._names, cells, strict=False))) if self._skips.tests else None
+
+
+def _index_by_name(names: Sequence[str]) -> dict[str, int]:
+    """A name that repeats gets its column's number."""
+    found: dict[str, int] = {}
+    for index, name in enumerate(names):
+        if name:
+            found[f"{name} (column {index + 1})" if name in found else name] = index
+    return found
 
 
 @lru_cache(1024)

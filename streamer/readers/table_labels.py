@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from streamer.acts import ACTS
+from streamer.flags import is_no, is_yes
 from streamer.formats.functions import from_json
-from streamer.formats.usual import NO, YES
 from streamer.tally import Tally
 
 LABEL_COLUMNS = ("act", "parent", "waits", "settles", "labels")
@@ -35,8 +35,8 @@ class LabelReader:
             self._add_positions(label, "parents", "" if parent.lower() in _NO_PARENT else parent)
         if settles:
             self._add_positions(label, "settles", settles)
-        if re.match(YES, waits) or re.match(NO, waits):
-            label["waits"] = bool(re.match(YES, waits))
+        if waits and (is_yes(waits) or is_no(waits)):
+            label["waits"] = is_yes(waits)
         if label:
             fields["labels"] = [label]
         elif given:

@@ -21,11 +21,11 @@ _STYLES = [
     re.compile(rf"^[ \t]*({_MARK}?){start}", re.MULTILINE) for start in (rf"\[({_STAMP})\] ", rf"({_STAMP})\s[-–]\s")
 ]
 # A notice has no sender, but can quote a group's name with a colon in it.
-_SENDER = re.compile(r'([^\n:"“”]{1,100}):(?:\s|\Z)')
+_SENDER = re.compile(r'((?:[^\n:"“”]|["“][^\n:"“”]{0,100}["”]){1,100}):(?:\s|\Z)')
 _AROUND_NAMES = f" ~\u202f\xa0\u202a\u202c{_MARK}"
 _MEDIA = re.compile(
     rf"{_MARK}?(?:<(?:Media omitted|attached: [^>\n]*|附件[:：][^>\n]*|[^>\n]{{0,6}}[省忽]略[^>\n]{{0,6}})>"
-    rf"|[^\n]{{1,200}} \(file attached\))|{_MARK}\w+ omitted"
+    rf"|[^\n]{{1,200}}\.\w+ \(file attached\))|{_MARK}\w+ omitted"
 )
 _DELETED = re.compile(r"(This message was deleted|You deleted this message|这条消息已被删除|此消息已删除)[.。]?")
 _EDITED = re.compile(rf" {_MARK}?<This message was edited>\Z")

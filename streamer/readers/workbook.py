@@ -2,10 +2,19 @@
 
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import date, time
 from io import BytesIO
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from streamer.errors import StreamerError
 from streamer.readers.chunk import Chunk
@@ -39,8 +48,7 @@ def _sheets(source: Source) -> Iterator[tuple[str, list[list[str]]]]:
         workbook = CalamineWorkbook.from_filelike(file)
         for about in workbook.sheets_metadata:
             if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible:
-                sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=source.suffix != ".ods")
-                if rows := _rows(sheet, source.name):
+                if rows := _rows(_sheet(workbook, about.name), source.name):
                     yield about.name, rows
             elif about.typ == SheetTypeEnum.WorkSheet:
                 source.tally.skipped["hidden sheet"] += 1
@@ -49,6 +57,13 @@ def _sheets(source: Source) -> Iterator[tuple[str, list[list[str]]]]:
             f"{source.name} is not a workbook that can be read ({error}): save it again as .xlsx with no password,"
             " or unpack it if it is an archive"
         ) from None
+
+
+def _sheet(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return workbook.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # In .ods.
+        return workbook.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _check_size(file: BytesIO, name: str) -> None:
@@ -66,10 +81,11 @@ def _rows(sheet: CalamineSheet, name: str) -> list[list[str]]:
         raise StreamerError(f"{name}[{sheet.name}] spans over {MAX_CELLS:,} cells: clear stray ones, or save it as CSV")
     cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     rows = [[cell if type(cell) is str else _text(cell) for cell in row] for row in cells]
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():  # One id, merged down its conversation's rows.
-        for row in rows[top + 1 : bottom + 1]:
-            if left < len(row):
-                row[left] = rows[top][left]
+    with suppress(MergedCellsNotSupported):
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges:  # One id, merged down its conversation's rows.
+            for row in rows[top + 1 : bottom + 1]:
+                if left < len(row):
+                    row[left] = rows[top][left]
     return rows
 
 

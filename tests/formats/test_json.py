@@ -170,3 +170,14 @@ def test_limits_on_size_and_nesting(save):
     assert "8,388,608 bytes" in result.rejections[2]
     with pytest.raises(StreamerError, match="256 levels"):
         read(save("deep.json", f"[{nested(10**6)}]"))
+
+
+@pytest.mark.parametrize("mark", [{"type": "note"}, {"private": "true"}, {"Internal": 1}])
+def test_a_note_is_known_though_no_earlier_record_had_its_mark(save, mark):
+    row = {"ticket": 1, "sender": "Ana", "message": "Hi"}
+    assert set(read(save("log.jsonl", [row] * 100 + [row | {"message": NOTE} | mark])).texts) == {"Hi"}
+
+
+def test_the_id_of_an_export_does_not_merge_its_chats(save):
+    export = {"id": "export-1", "data": [GOOD, GOOD | {"conversation_id": 2}]}
+    assert read(save("export.json", export)).column("conversation_id") == [1, 2]

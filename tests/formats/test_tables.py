@@ -1,3 +1,4 @@
+import csv
 import gzip
 from datetime import datetime
 
@@ -6,6 +7,7 @@ import pytest
 
 from streamer.errors import StreamerError
 from tests.formats.reading import links, read
+from tests.support import ROOT
 
 CLEAN = """conversation,role,text,time
 007,customer,"Is it in stock, in blue?",2024-03-13T11:58:00
@@ -222,3 +224,66 @@ def test_a_file_with_no_message_is_an_error(save):
         read(headed)
     result = read(headed, good)
     assert result.messages == MESSAGES and "headed.csv: no message" in result.rejections[0]
+
+
+@pytest.mark.parametrize(
+    ("columns", "public", "private"),
+    [
+        ("是否内部备注", "否", "是"),
+        ("是否公开", "是", "否"),
+        ("Is Internal Note", "FALSE", "TRUE"),
+        ("Comment public", "true", "false"),
+        ("Private", "", "✓"),
+        ("Private", "", "private"),
+        ("Comment type", "Public reply", "Internal note"),
+        ("消息类型", "文本", "内部留言"),
+        ("Message type,Visibility", "text,public", "text,internal"),
+        ("private,internal", "0,0", "0,1"),
+        ("private,Internal notes", "0,SECRET beside a public message", "1,"),
+    ],
+)
+def test_any_one_mark_makes_a_note(save, columns, public, private):
+    table = f"ticket,role,text,{columns}\n1,user,Hi,{public}\n1,agent,SECRET,{private}\n"
+    for path in save("chat.csv", table), save("chat.json", list(csv.DictReader(table.splitlines()))):
+        result = read(path)
+        assert result.texts == ["Hi"] and result.tally.skipped == {"private note": 1}
+        assert "SECRET" not in repr(result.messages)
+
+
+def test_a_column_can_be_named_as_the_private_one(save):
+    path = save("chat.csv", "chat,from,text,hidden\n1,a,Hi,no\n1,b,SECRET,yes\n")
+    assert read(path, "--map", "private=hidden").texts == ["Hi"]
+
+
+def test_other_columns_of_one_name_are_both_kept(save):
+    (message,) = read(save("chat.csv", "chat,from,text,tag,tag\n1,a,Hi,x,y\n")).messages
+    assert (message["tag"], message["tag (column 5)"]) == ("x", "y")
+
+
+def test_a_message_is_timed_by_its_sending_not_by_its_ticket(save):
+    rows = "1,b,a,2024-03-13 10:00,2024-03-13 10:05\n1,a,q,2024-03-13 10:00,2024-03-13 10:01\n"
+    assert read(save("chat.csv", "ticket,from,text,created at,sent at\n" + rows)).texts == ["q", "a"]
+
+
+def test_a_short_year_that_may_come_first_is_not_taken_for_a_day(save):
+    path = save("chat.csv", "chat,from,text,time\n1,a,q,24/03/13 10:00\n1,b,a,24/04/01 10:00\n")
+    with pytest.raises(StreamerError, match=r"chat.csv:\d: .*year first.*--date-order ymd"):
+        read(path)
+    assert read(path, "--date-order", "ymd").texts == ["q", "a"]
+    day_first = save("chat.csv", "chat,from,text,time\n1,a,q,13/03/24 10:00\n1,b,a,01/04/24 10:00\n")
+    assert read(day_first).column("timestamp") == ["2024-03-13T10:00:00", "2024-04-01T10:00:00"]
+
+
+@pytest.mark.parametrize("name", ["chat.xls", "chat.ods"])
+def test_other_kinds_of_workbook(name):
+    result = read(ROOT / "tests/fixtures" / name)
+    assert [(each["conversation_id"], each["role"], each["timestamp"], each["text"]) for each in result.messages] == [
+        ("007", "customer", "2024-03-01T10:00:01", "12345"),
+        ("1001", "customer", "2024-03-01T10:00:01", "什么时候发货"),
+        ("1001", "agent", "2024-03-01T10:00:05", "周五发货"),
+    ]
+
+
+def test_a_gzipped_file_under_a_plain_name_is_told_so(save):
+    with pytest.raises(StreamerError, match=r"is gzipped.*\.gz"):
+        read(save("chat.csv", gzip.compress(CLEAN.encode())))

@@ -58,3 +58,9 @@ def test_one_late_date_settles_the_order_for_all(save):
         read(save("chat.txt", early))
     result = read(save("chat.txt", early + "01/13/2024, 09:00 - Shop: Hello\n"))
     assert result.column("timestamp") == ["2024-01-02T11:58:00", "2024-01-13T09:00:00"]
+
+
+def test_speech_that_only_looks_like_a_notice_or_a_file(save):
+    bodies = ['Ana "Boss" K: Hi', 'Bo changed the subject from "a" to "b: c"', "Bo: The invoice (file attached)"]
+    result = read(save("chat.txt", "".join(f"13/03/2024, 11:58 - {body}\n" for body in bodies)))
+    assert (result.texts, result.column("speaker")) == (["Hi", "The invoice (file attached)"], ['Ana "Boss" K', "Bo"])
