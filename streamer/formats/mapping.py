@@ -21,8 +21,6 @@ Item = tuple[Fields, str | None]  # A message, and why it is skipped if it is.
 
 NO_TEXT = "no text"
 
-_encode = msgspec.json.Encoder().encode
-
 
 class Mapping:
     """Only what the spec names is copied, and no error quotes a value, since a record can nest private notes."""
@@ -48,7 +46,7 @@ class Mapping:
 
         Raises `InvalidEvent`. The results are not yet checked: they go to `decode_event`, like any other record.
         """
-        return [_encode(message) for message in self.messages(decode_fields(record), skipped)]
+        return [msgspec.json.encode(message) for message in self.messages(decode_fields(record), skipped)]
 
     def messages(self, record: Fields, skipped: Counter[str]) -> list[Fields]:
         """As `convert`, for a decoded record."""

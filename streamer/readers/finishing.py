@@ -15,8 +15,6 @@ from streamer.readers.source import Source
 
 _CHUNK_RECORDS = 1024
 
-_encode = msgspec.json.Encoder().encode
-
 
 class Finisher:
     """Takes a `whole` export at once and sorts it, or a log piece by piece."""
@@ -60,6 +58,6 @@ class Finisher:
 
 def _encoded(fields: dict[str, Any]) -> bytes:
     try:
-        return _encode(fields)
+        return msgspec.json.encode(fields)
     except RecursionError:
         raise InvalidEvent(TOO_DEEP) from None

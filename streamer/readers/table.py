@@ -10,7 +10,7 @@ from streamer.errors import PrivateNote, StreamerError
 from streamer.flags import is_no, is_yes
 from streamer.formats.functions import from_json
 from streamer.formats.mapping import NO_TEXT
-from streamer.formats.notes import is_note_flag, note_test, says_note, says_private
+from streamer.formats.notes import NoteTest, is_note_flag, note_test, says_note, says_private
 from streamer.formats.speakers import Speakers
 from streamer.formats.usual import KINDS_TO_SKIP
 from streamer.readers.chunk import Chunk
@@ -65,7 +65,7 @@ class _RowReader:
         self._copied = [(field, columns[field]) for field in _COPIED if field in columns]
         self._text = columns["text"]
         self._kinds = [columns[purpose] for purpose in ("kind", "role") if purpose in columns]
-        self._note_tests = dict.fromkeys(self._kinds, says_note)
+        self._note_tests: dict[int, NoteTest] = dict.fromkeys(self._kinds, says_note)
         self._note_tests |= {index: test for index, name in enumerate(header.names) if (test := note_test(name))}
         if "private" in columns:
             self._note_tests[columns["private"]] = says_private

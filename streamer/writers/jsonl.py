@@ -7,6 +7,7 @@ from streamer.pipeline import Batch
 
 def write_json_lines(batches: Iterable[Batch], file: BinaryIO) -> None:
     for _, records, annotations in batches:
-        lines = [encode_annotated(*pair) for pair in zip(records, annotations, strict=True) if pair[1]]  # type: ignore[arg-type]
+        pairs = zip(records, annotations, strict=True)
+        lines = [encode_annotated(record, annotation) for record, annotation in pairs if annotation]
         file.write(b"\n".join([*lines, b""]))
         file.flush()

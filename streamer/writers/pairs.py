@@ -9,15 +9,13 @@ from streamer.events import AGENT, BOT
 from streamer.pairs import Pair, Utterance
 from streamer.terminal import printable
 
-_encode = msgspec.json.Encoder().encode
-
 
 def write_pairs(batches: Iterable[list[Pair]], file: BinaryIO, as_openai: bool) -> int:
     """Returns how many were written."""
     count, to_terminal = 0, file.isatty()
     for pairs in batches:
         for pair in pairs:
-            line = _encode(_as_openai(pair) if as_openai else pair)
+            line = msgspec.json.encode(_as_openai(pair) if as_openai else pair)
             file.write((printable(line.decode()).encode() if to_terminal else line) + b"\n")
         file.flush()
         count += len(pairs)

@@ -18,7 +18,6 @@ Cell = str | int | float | None
 
 _ANNOTATION_COLUMNS = {"position", "act", "parent", *table_form.OUTPUT_COLUMNS}
 _MAX_COLUMNS = 16_000  # A sheet has a few more, which long texts may need.
-_encode = msgspec.json.Encoder().encode
 
 
 class Table(NamedTuple):
@@ -53,7 +52,7 @@ def as_table(batches: Iterable[Batch]) -> Iterator[Table]:
             for row in _rows(batch):
                 if not row.keys() <= fields.keys():
                     fields |= dict.fromkeys(row)
-                if len(line := _encode(row)) > 2**13:
+                if len(line := msgspec.json.encode(row)) > 2**13:
                     longest |= {name: max(len(str(cell)), longest.get(name, 0)) for name, cell in row.items()}
                 spool.write(line + b"\n")
             if len(fields) > _MAX_COLUMNS:
@@ -83,7 +82,7 @@ def _rows(batch: Batch) -> Iterator[dict[str, Cell]]:
 
 def _as_text(value: object) -> str | None:
     """Numbers too, since a spreadsheet would round a long id."""
-    return value if value is None or isinstance(value, str) else _encode(value).decode()
+    return value if value is None or isinstance(value, str) else msgspec.json.encode(value).decode()
 
 
 def _is_negative_number(cell: str) -> bool:
