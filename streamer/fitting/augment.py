@@ -11,19 +11,21 @@ from streamer.events import SYSTEM
 from streamer.labels import Chat, Example, Label
 
 _PUNCTUATION = re.compile(r"[,.!?~，。！？、～]+(?= |$)|[，。！？、]+")
+_ADDRESS = re.compile(r"(\S+)[:,] +")
 _ENDS_IN_WORD = re.compile(r"\w$")
 
-RATES = {"merge": 0.15, "punctuation": 0.2, "roles": 0.1, "crowd": 0.05}
+# The share of chats that get each change.
+_MERGED, _UNPUNCTUATED, _ROLELESS, _SHARED_OUT = 0.15, 0.2, 0.1, 0.05
 
 
 def augment(chat: Chat, random: Random) -> Chat:
-    if random.random() < RATES["merge"]:
+    if random.random() < _MERGED:
         chat = merge_bursts(chat, random)
-    if random.random() < RATES["punctuation"]:
+    if random.random() < _UNPUNCTUATED:
         chat = [_changed(example, text=_unpunctuated(example.event.text)) for example in chat]
-    if random.random() < RATES["roles"]:
+    if random.random() < _ROLELESS:
         chat = [example if example.event.role == SYSTEM else _changed(example, role=None) for example in chat]
-    if random.random() < RATES["crowd"]:
+    if random.random() < _SHARED_OUT:
         chat = shared_out(chat, random)
     return chat
 
@@ -33,11 +35,19 @@ def _changed(example: Example, **fields: object) -> Example:
 
 
 def shared_out(chat: Chat, random: Random) -> Chat:
-    """A group chat without roles, in which each side's turns are taken by one of several people."""
-    turns = (
-        (f"{speaker}{random.choice(('', '', '_'))}", turn) for speaker, turn in groupby(chat, lambda e: e.event.speaker)
-    )
-    return [e if e.event.role == SYSTEM else _changed(e, speaker=name, role=None) for name, turn in turns for e in turn]
+    """A group chat without roles, in which each side's turns are taken by one of three people, none addressed."""
+    names = {example.event.speaker.lower() for example in chat}
+    turns = ((speaker + random.choice("abc"), turn) for speaker, turn in groupby(chat, lambda e: e.event.speaker))
+    return [
+        e if e.event.role == SYSTEM else _changed(e, speaker=name, role=None, text=_unaddressed(e.event.text, names))
+        for name, turn in turns
+        for e in turn
+    ]
+
+
+def _unaddressed(text: str, names: set[str]) -> str:
+    address = _ADDRESS.match(text)
+    return text[address.end() :] if address and address[1].lower() in names else text
 
 
 def _unpunctuated(text: str) -> str:
