@@ -48,7 +48,7 @@ def split_list(records: bytes) -> list[bytes]:
 
 def encode_annotated(record: bytes, annotation: Annotation) -> bytes:
     """A record from `decode_event` with its annotation as the last field."""
-    return b'%b,"annotation":%b}' % (record.rstrip()[:-1], _encode(annotation))
+    return b"".join((record.rstrip()[:-1], b',"annotation":', _encode(annotation), b"}"))
 
 
 def check_limits(record: bytes) -> None:

@@ -16,6 +16,8 @@ ROLES = {role: role for role in (CUSTOMER, AGENT, BOT, SYSTEM)}
 
 MAX_ID_CHARS = 1024  # With the clipped text, this gives a conversation's state its ceiling.
 _FIRST_MILLISECONDS = 1e11  # As seconds this is the year 5138; as milliseconds, 1973.
+_EPOCH = datetime.fromtimestamp(0, UTC)
+_NUMERIC = (int, float, str)
 _STRING_FIELDS = ("conversation_id", "text", "speaker", "message_id", "reply_to")
 
 MessageId = str | int
@@ -83,23 +85,26 @@ def check_event(event: Event, ignored: Counter[str]) -> Event:
         event.closed = _closed(event.closed, role, ignored)
     if type(event.text) is not str:
         event.text = _text(event)
-    if event.message_id is not None:
-        event.message_id = _optional(_id(event.message_id), "message_id", ignored)
+    message_id = event.message_id
+    if message_id is not None and (type(message_id) is not str or not 0 < len(message_id) <= MAX_ID_CHARS):
+        event.message_id = _optional(_id(message_id), "message_id", ignored)
     if event.reply_to is not None:
         event.reply_to = _optional(_id(event.reply_to), "reply_to", ignored)
     if event.timestamp is not None:
-        event.timestamp = _optional(unix_seconds(event.timestamp), "timestamp", ignored)
+        event.timestamp = unix_seconds(event.timestamp)
+        if event.timestamp is None:
+            ignored["timestamp"] += 1
     return event
 
 
 def unix_seconds(value: object) -> float | None:
     """A time given in RFC 3339 (UTC without a zone), or in Unix seconds or milliseconds; None if it is neither."""
     try:
-        if isinstance(value, str) and not value.replace(".", "", 1).isdigit():
+        if type(value) is str and (":" in value or "-" in value):
             value = datetime.fromisoformat(value.upper())
         if isinstance(value, datetime):
-            return (value if value.tzinfo else value.replace(tzinfo=UTC)).timestamp()
-        if isinstance(value, bool) or not isinstance(value, (int, float, str)):
+            return ((value if value.tzinfo else value.replace(tzinfo=UTC)) - _EPOCH).total_seconds()
+        if type(value) is bool or not isinstance(value, _NUMERIC):
             return None
         seconds = float(value)
     except (ValueError, OverflowError):

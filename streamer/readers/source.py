@@ -21,7 +21,7 @@ STANDARD_INPUT = "-"
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 ENCODING_REMEDY = "name its encoding, such as --encoding gbk, --encoding utf-16 or --encoding cp1252"
 
-_BLOCK_BYTES = 2**17
+_BLOCK_BYTES = 2**15  # Larger blocks are slower: their objects push the model out of the CPU's cache.
 
 
 @dataclass
