@@ -16,15 +16,16 @@ from streamer.models.file import ModelFile
 from streamer.models.interface import Arrival, Decision, Piece
 from streamer.state import Message
 
-MODEL = record(weights=WEIGHTS, settings=SETTINGS, scale="f4")
+# Serving waits mostly on fetching weights, so it keeps them as bfloat16, the upper half of a float32.
+_HALF_WEIGHTS = record(**{name: ("u2", WEIGHTS[name].shape) for name in WEIGHTS.names or ()})
 
 _CACHE_BYTES = 128 * 2**20
 _MIN_SLOTS = 1024
 
 
-def new_parameters(acts: Sequence[str], window: int) -> Array:
-    """One MODEL record with all weights zero."""
-    parameters = aligned_zeros((1,), MODEL)
+def new_parameters(acts: Sequence[str], window: int, weights: np.dtype[np.void] = WEIGHTS) -> Array:
+    """One record of a model's settings and its weights, which are all zero."""
+    parameters = aligned_zeros((1,), record(weights=weights, settings=SETTINGS, scale="f4"))
     settings = parameters["settings"]
     settings["window"], settings["act_count"] = window, len(acts)
     settings["is_courtesy"][0, : len(acts)] = [act in (*COURTESIES, YES, NO) for act in acts]
@@ -37,11 +38,11 @@ class CompiledModel:
         self.name = file.name
         self.acts: list[str] = file.metadata["acts"]
         self.window: int = file.metadata["window"]
-        self.parameters = new_parameters(self.acts, self.window)
+        self.parameters = new_parameters(self.acts, self.window, _HALF_WEIGHTS)
         for name in WEIGHTS.names or ():
             if name not in file.arrays or file.arrays[name].shape != WEIGHTS[name].shape:
                 raise InvalidModel(f"model {self.name} has layers that this release does not know: upgrade streamer")
-            self.parameters["weights"][name] = file.arrays[name]
+            self.parameters["weights"][name] = file.arrays[name].view(np.uint32) + 0x8000 >> 16
         for name in ("act_temperature", "link_temperature"):
             self.parameters["settings"][name] = file.metadata[name]
         self.parameters["scale"] = file.metadata["scale"]

@@ -110,10 +110,13 @@ def total(typing: Any, vector: Any) -> Any:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def load(typing: Any, array: Any) -> Any:
-    """The WIDTH adjacent float32 or int8 values of an array, as a vector."""
+    """The WIDTH adjacent values of an array, as a vector. They are float32, int8, or bfloat16 kept as uint16."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         lanes = builder.load(_pointer(context, builder, array, values[0]), align=1)
+        if array.dtype == types.uint16:
+            words = builder.zext(lanes, ir.VectorType(ir.IntType(32), WIDTH))
+            return builder.bitcast(builder.shl(words, _lanes([16] * WIDTH)), _FLOATS)
         return lanes if array.dtype == types.float32 else builder.sitofp(lanes, _FLOATS)
 
     return _vector(array), generate
