@@ -3,9 +3,9 @@
 import os
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from xxhash import xxh3_64_intdigest
@@ -15,7 +15,7 @@ from streamer.annotation import Annotation, Segment
 from streamer.errors import InvalidEvent, PrivateNote
 from streamer.events import SYSTEM, Event, event_from
 from streamer.models import load_model
-from streamer.models.interface import Arrival, Model
+from streamer.models.interface import Arrival, Model, Piece
 from streamer.state import CLIP_CHARS, NO_PARENT, UNDECIDED, Address, Conversation, Message, clip, keep_latest
 
 _CHUNK = 512  # Events per call to the model: enough to hide the call, and few enough to stay in the CPU's cache.
@@ -149,9 +149,8 @@ class Annotator:
             position, parent = conversation.length, UNDECIDED
             address = replied_to = None
             if event.reply_to is not None:
-                replied_to = conversation.addresses.get(xxh3_64_intdigest(str(event.reply_to).encode()))
-                if event.message_id is not None and str(event.reply_to) == str(event.message_id):
-                    replied_to = None
+                if not _replies_to_itself(event):
+                    replied_to = conversation.addresses.get(xxh3_64_intdigest(str(event.reply_to).encode()))
                 parent = replied_to.position if replied_to else NO_PARENT
             if event.message_id is not None:
                 id_hash = xxh3_64_intdigest(str(event.message_id).encode())
@@ -180,6 +179,7 @@ class Annotator:
         """Ask the model about the admitted messages, remember what it says, and append their annotations."""
         acts, window, name = self.model.acts, self.model.window, self.model.name
         decisions, pieces = self._tagger.tag([item for item in admitted if item and item.message.role != SYSTEM])
+        source: Literal["model", "platform"]
         for item in admitted:
             if item is None:
                 annotations.append(None)
@@ -188,38 +188,34 @@ class Annotator:
             if message.role == SYSTEM:
                 annotations.append(self._annotate_notice(item))
                 continue
-            act, act_confidence, parent, parent_confidence, message.waiting, settled, piece_count = next(decisions)
-            message.act = acts[act]
-            messages = conversation.messages
-            annotation = Annotation(
-                message.position, item.turn, message.position, message.act, act_confidence,
-                None, None, parent_confidence, "model", name,
-                [Segment(0, len(item.text), message.act)], [], conversation.open,
-            )  # fmt: skip
-            if piece_count:
-                annotation.segments = [
-                    Segment(start, end, acts[act]) for start, end, act in islice(pieces, piece_count)
-                ]
-            if message.parent != UNDECIDED:
-                _follow_platform(item, annotation)
-            elif parent == NO_PARENT:
+            act_index, act_confidence, parent, parent_confidence, waits, settled, piece_count = next(decisions)
+            act = message.act = acts[act_index]
+            messages, thread, parent_id, source = conversation.messages, message.position, None, "model"
+            if message.parent == UNDECIDED:
                 message.parent = parent
-            else:
-                for earlier in reversed(messages):
+                for earlier in reversed(messages) if parent != NO_PARENT else ():
                     if earlier.position == parent:
-                        annotation.parent = message.parent = parent
-                        annotation.parent_id, annotation.thread = earlier.id, earlier.thread
+                        parent_id, thread = earlier.id, earlier.thread
                         break
-            message.thread = annotation.thread
+            else:
+                parent, parent_confidence, source = message.parent, 1.0, "platform"
+                parent_id = None if _replies_to_itself(item.event) else item.event.reply_to
+                thread = item.replied_to.thread if item.replied_to else thread
+            message.thread = thread
             if item.address:
-                item.address.thread = annotation.thread
+                item.address.thread = thread
             messages.append(message)
             if len(messages) > window and not messages[-window - 1].waiting:
                 del messages[-window - 1]
-            if settled or message.waiting:
-                annotation.answers = conversation.settle(settled, message, window)
-                annotation.open = conversation.open
-            annotations.append(annotation)
+            answers = conversation.settle(settled, waits, window) if settled or waits else []
+            segments = _segments(pieces, piece_count, acts) if piece_count else [Segment(0, len(item.text), act)]
+            annotations.append(
+                Annotation(
+                    message.position, item.turn, thread, act, act_confidence,
+                    None if parent == NO_PARENT else parent, parent_id, parent_confidence, source,
+                    name, segments, answers, conversation.open,
+                )
+            )  # fmt: skip
 
     def _annotate_notice(self, item: _Admitted) -> Annotation:
         if item.event.closed:
@@ -230,12 +226,12 @@ class Annotator:
         )
 
 
-def _follow_platform(item: _Admitted, annotation: Annotation) -> None:
-    annotation.parent_source, annotation.parent_confidence = "platform", 1.0
-    if str(item.event.reply_to) != str(item.event.message_id):
-        annotation.parent_id = item.event.reply_to
-    if item.replied_to:
-        annotation.parent, annotation.thread = item.replied_to.position, item.replied_to.thread
+def _replies_to_itself(event: Event) -> bool:
+    return event.message_id is not None and str(event.reply_to) == str(event.message_id)
+
+
+def _segments(pieces: Iterator[Piece], count: int, acts: Sequence[str]) -> list[Segment]:
+    return [Segment(start, end, acts[act]) for start, end, act in islice(pieces, count)]
 
 
 def _annotated(fields: Mapping[str, Any], annotation: Annotation | None) -> dict[str, Any] | None:

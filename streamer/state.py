@@ -56,15 +56,23 @@ class Conversation(msgspec.Struct, gc=False):
     def trim(self, window: int) -> None:
         self.messages[:-window] = [message for message in self.messages[:-window] if message.waiting]
 
-    def settle(self, settled: int, latest: Message, window: int) -> list[int]:
-        """Update what waits after `latest`, and return what it settled. Bit n of `settled` stands for `open[n]`."""
-        answers = [position for bit, position in enumerate(self.open) if settled >> bit & 1] if settled else []
-        still_open = [position for position in self.open if position not in answers] if settled else self.open
-        self.open = [*still_open, latest.position][-MAX_WAITING:] if latest.waiting else still_open
-        if settled or len(still_open) == MAX_WAITING:
+    def settle(self, settled: int, waits: bool, window: int) -> list[int]:
+        """Update what waits after the latest message, and return what it settled: `open[n]` for each bit n."""
+        answers: list[int] = []
+        still_open: list[int] = []
+        latest = self.messages[-1]
+        for bit, position in enumerate(self.open):
+            (answers if settled >> bit & 1 else still_open).append(position)
+        if waits:
+            latest.waiting = True
+            still_open.append(latest.position)
+        self.open = still_open[-MAX_WAITING:]
+        if answers or len(still_open) > MAX_WAITING:
             for message in self.messages:
-                message.waiting = message.position in self.open
-            self.trim(window)
+                if message.waiting and message.position not in self.open:
+                    message.waiting = False
+            if len(self.messages) > window:
+                self.trim(window)
         return answers
 
     def close(self) -> None:

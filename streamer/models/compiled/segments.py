@@ -65,12 +65,13 @@ def find_segments(
     The main act is always among them, and neighbours with one act are joined. This overwrites the trace's acts.
     """
     count = start = scanned = likeliest = 0
-    likelihood = -1.0
+    likelihood, only_courtesies = -1.0, True
     trace = work.trace
     while start < len(text):
         end, scanned, by_comma = _next_cut(lexicon.alphabet, text, scanned)
-        if count == 0 and end == len(text):
-            return 0
+        if end == len(text) and only_courtesies:  # Then this piece must hold the main act.
+            pieces[count, 0], pieces[count, 1], pieces[count, 2] = start, end, main_act
+            return _join_neighbours(pieces, count + 1)
         read(lexicon, text[start:end], work.tokens, work.ngrams)
         encode(weights, lexicon, work.ngrams, work.encoding)
         situate(weights, work.encoding.meaning, trace)
@@ -82,6 +83,7 @@ def find_segments(
             likeliest, likelihood = count, trace.acts[main_act] + (act == main_act)
         pieces[count, 0], pieces[count, 1], pieces[count, 2] = start, end, act
         count, start = count + 1, scanned
+        only_courtesies &= settings.is_courtesy[act] and act != main_act
     if count:
         pieces[likeliest, 2] = main_act
     return _join_neighbours(pieces, count)
