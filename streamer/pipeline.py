@@ -42,9 +42,11 @@ def annotate_chunks(chunks: Iterable[Chunk], annotator: Annotator, expiry: Expir
         tally.accepted += len(events) - annotator.skipped.total()
         tally.skipped += annotator.skipped
         annotator.skipped.clear()
-        expiry.touch({event.conversation_id: event.timestamp for event in events})
-        for conversation_id in expiry.sweep():
-            annotator.forget(conversation_id)
+        if chunk.is_log:
+            expiry.touch({event.conversation_id: event.timestamp for event in events})
+            for conversation_id in expiry.sweep():
+                annotator.forget(conversation_id)
+                tally.expired += 1
         yield Batch(events, records, annotations)
 
 

@@ -12,6 +12,7 @@ class Tally:
     report: Callable[[str], object]
     accepted: int = 0
     rejected: int = 0
+    expired: int = 0
     skipped: Counter[str] = field(default_factory=Counter)
     ignored: Counter[str] = field(default_factory=Counter)
 
@@ -25,6 +26,8 @@ class Tally:
     def summary(self, verb: str) -> str:
         line = f"{self.accepted:,} {verb}, {self.skipped.total():,} skipped{_reasons(self.skipped)}"
         line += f", {self.rejected:,} rejected"
+        if self.expired:
+            line += f"; {self.expired:,} idle conversations forgotten (see --expire-after)"
         return f"{line}; unreadable fields ignored{_reasons(self.ignored)}" if self.ignored else line
 
 

@@ -100,6 +100,15 @@ def test_a_conversation_that_idled_by_the_streams_time_starts_again(tmp_path):
         assert parse_jsonl(streamer("annotate", *days, back, *options).stdout)[-1]["annotation"]["position"] == position
 
 
+def test_a_ticket_in_an_export_goes_on_after_any_silence(tmp_path):
+    others = [f"{n},customer,hi,2026-02-01 09:00" for n in range(3000)]
+    rows = ["ticket,role,text,time", "t,customer,hi,2026-01-01 09:00"]
+    rows += [*(row.replace("02-01", "01-02") for row in others[:1500]), *others[1500:], "t,agent,hi,2026-03-01 09:00"]
+    (path := tmp_path / "tickets.csv").write_text("\n".join(rows))
+    events = parse_jsonl(streamer("annotate", path, "-o", "-").stdout)
+    assert [event["annotation"]["position"] for event in events if event["conversation_id"] == "t"] == [0, 1]
+
+
 def test_help_imports_nothing_heavy():
     done = subprocess.run([sys.executable, "-X", "importtime", *STREAMER[1:], "--help"], capture_output=True, text=True)
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}

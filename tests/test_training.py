@@ -94,6 +94,13 @@ def test_a_new_model_takes_over_a_conversation(tmp_path, default_model):
     assert (annotation["position"], annotation["turn"], annotation["act"]) == (11, turn, "ANY")
 
 
+def test_a_misspelt_act_is_refused(tmp_path):
+    events = relabelled(corpus_events(2), lambda label: {"act": label["act"].replace("THANKS", "Thankz")})
+    done = streamer("train", write_jsonl(tmp_path / "c.jsonl", events), "-o", tmp_path / "m.model")
+    assert done.returncode == 2
+    assert "Thankz looks like a misspelt THANKS" in done.stderr
+
+
 def test_a_file_without_labels_is_refused(tmp_path):
     path = write_jsonl(tmp_path / "c.jsonl", [{"conversation_id": 1, "role": "agent", "text": "Hi"}])
     done = streamer("train", path, "-o", tmp_path / "m.model")

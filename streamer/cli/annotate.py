@@ -2,15 +2,16 @@
 
 import argparse
 import sys
-from pathlib import Path
 
 from streamer.cli.inputs import add_input_arguments, reading, refuse_to_overwrite_input
-from streamer.cli.options import add_expiry_argument, add_model_argument
+from streamer.cli.options import add_expiry_argument, add_model_argument, file_or_standard_output
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_input_arguments(parser)
-    parser.add_argument("-o", "--output", type=Path, metavar="OUT", help="write here: .jsonl, .csv, .tsv or .xlsx")
+    parser.add_argument(
+        "-o", "--output", type=file_or_standard_output, metavar="OUT", help="write here: .jsonl, .csv, .tsv or .xlsx"
+    )
     add_model_argument(parser)
     add_expiry_argument(parser)
 

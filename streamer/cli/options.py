@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from pathlib import Path
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
@@ -18,6 +19,10 @@ def add_expiry_argument(parser: argparse.ArgumentParser) -> None:
         metavar="TIME",
         help="forget a conversation that idles this long, by the stream's own time (default: %(default)s)",
     )
+
+
+def file_or_standard_output(name: str) -> Path | None:
+    return None if name == "-" else Path(name)
 
 
 def duration(text: str) -> float:

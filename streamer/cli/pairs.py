@@ -4,11 +4,10 @@ import argparse
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from streamer.cli.inputs import add_input_arguments, reading, refuse_to_overwrite_input, warn
-from streamer.cli.options import add_expiry_argument, add_model_argument
+from streamer.cli.options import add_expiry_argument, add_model_argument, file_or_standard_output
 from streamer.errors import StreamerError
 from streamer.roles import ROLE_NAMES
 
@@ -20,7 +19,9 @@ DEFAULT_MIN_CONFIDENCE = 0.5
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_input_arguments(parser)
-    parser.add_argument("-o", "--output", type=Path, metavar="OUT", help="write here instead of standard output")
+    parser.add_argument(
+        "-o", "--output", type=file_or_standard_output, metavar="OUT", help="write here instead of standard output"
+    )
     parser.add_argument("--triples", action="store_true", help="add the message's own parent as context")
     parser.add_argument("--as", dest="form", choices=("jsonl", "openai"), default="jsonl", help="the form of each line")
     group = parser.add_argument_group("filters")

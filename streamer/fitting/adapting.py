@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from random import Random
 from typing import NamedTuple
 
@@ -52,6 +53,8 @@ def choose_start(chats: Sequence[Chat], name: str | None, window: int | None, se
         raise StreamerError(f"the labels name {len(acts):,} acts and the limit is {MAX_ACTS}: merge the rare ones")
     if window is not None and not 5 <= window <= MAX_WINDOW:
         raise StreamerError(f"--window is {window}: give a number from 5 to {MAX_WINDOW}")
+    if name is None:
+        _refuse_misspelt(acts)
     if name == NO_START or (name is None and not set(acts) <= set(ACTS)):
         return blank_model(acts or [_NO_ACT_LABELS], window or DEFAULT_WINDOW, seed)
     start = ModelFile.read(model_path(name or "default"))
@@ -60,6 +63,16 @@ def choose_start(chats: Sequence[Chat], name: str | None, window: int | None, se
     if unknown := sorted(set(acts) - set(start.metadata["acts"])):
         raise StreamerError(f"{start.name} does not know the act {unknown[0]}: mend the label, or use --from none")
     return replace(start, metadata=start.metadata | {"window": window}) if window else start
+
+
+def _refuse_misspelt(acts: Sequence[str]) -> None:
+    """One slip in a corrected sheet would otherwise cost the default model's head start."""
+    strangers = [act for act in acts if act not in ACTS]
+    meant = [get_close_matches(act.upper(), ACTS, n=1, cutoff=0.8) for act in strangers]
+    if strangers and all(meant) and len(strangers) < len(acts):
+        raise StreamerError(
+            f"the act {strangers[0]} looks like a misspelt {meant[0][0]}: mend it, or use --from none to keep both"
+        )
 
 
 def is_blank(start: ModelFile) -> bool:

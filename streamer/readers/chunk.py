@@ -9,6 +9,7 @@ class Chunk(NamedTuple):
     lines: Sequence[int]
     records: list[bytes]
     unit: str = ""  # What `lines` counts, if not lines.
+    is_log: bool = True  # In arrival order, so that its times are the stream's. An export's are not.
 
     def place(self, index: int) -> str:
         return f"{self.source}:{self.unit}{self.lines[index]}"

@@ -37,9 +37,10 @@ class Finisher:
         self._dates.read(entries, respell)
         if labelled:
             source.positions.note(entries)
-        entries = in_order(entries) if whole and not source.is_log else each_record_in_order(entries)
+        is_log = source.is_log or not whole
+        entries = each_record_in_order(entries) if is_log else in_order(entries)
         for start in range(0, len(entries), _CHUNK_RECORDS):
-            chunk = Chunk(self._name, lines := list[int](), [], self._unit)
+            chunk = Chunk(self._name, lines := list[int](), [], self._unit, is_log)
             for entry in entries[start : start + _CHUNK_RECORDS]:
                 try:
                     if labelled and not (entry.skip or entry.fault):
