@@ -1,4 +1,4 @@
-"""Run every speed benchmark in turn, and print the tables of docs/benchmarks.md. It takes about a quarter of an hour."""
+"""Run every speed benchmark in turn, and print the tables of docs/benchmarks.md."""
 
 import argparse
 import subprocess

@@ -29,10 +29,10 @@ from training.default import sources
 from training.public_labels import Record, read_records
 
 ENCODERS = {"zh": "google-bert/bert-base-chinese", "en": "FacebookAI/roberta-base"}
-STUDENT = Schedule(epochs=4, ngram_dropout=0.1, rarity_dropout=5e-5, hidden_dropout=0.05, min_count=8)
+STUDENT = Schedule(epochs=4, ngram_dropout=0.12, rarity_dropout=1e-4, hidden_dropout=0.05, min_count=20)
 
 _COMMITTEE, _VOTE = 4, 30  # The teachers' labels for a message weigh 100 in all.
-_GROUP_CHAT_COPIES = 8
+_LABELLED_COPIES, _GROUP_CHAT_COPIES = 3, 16
 _TEMPERATURES = {"act_temperature": 1.2, "link_temperature": 1.45}  # Real chats are harder than those learned from.
 _ROOT = Path(__file__).parents[2]
 
@@ -83,7 +83,7 @@ def main() -> None:
         add_committee_votes(taught, chats)
         random, threads = Random(0), sources.irc_threads(options.corpora)
         groups = [shared_out(thread, random) for thread in threads * _GROUP_CHAT_COPIES]
-        chats, schedule = chats + groups + taught, STUDENT
+        chats, schedule = chats * _LABELLED_COPIES + groups + taught, STUDENT
     model = fit(blank(0), chats, schedule, label="default")
     model = replace(model, metadata=model.metadata | _TEMPERATURES)
     with replacing(options.output) as file:

@@ -168,4 +168,4 @@ def _mention(note: Record, other: Record) -> int:
     """Whether `note` starts with the name of the other's speaker (2), or holds it anywhere (1)."""
     if other.name == 0:
         return 0
-    return 2 if _addresses(note, other) else int(contains(note.words, other.name))
+    return 2 if _addresses(note, other) else int(contains(note.words, other.name) | contains(note.phrases, other.name))

@@ -12,12 +12,15 @@ from streamer.models.compiled.vector import VECTOR, count_bits
 from streamer.state import MAX_WAITING
 
 _SKETCH_WORDS = 16
-_COMMON_ROWS = 400  # N-grams commoner than this say nothing about the topic.
+_COMMON_ROWS = 250  # N-grams commoner than this say nothing about the topic.
 
 NOTE = record(
     meaning=VECTOR,
     key=VECTOR,
-    words=("u8", (_SKETCH_WORDS,)),  # Bit sets of the uncommon tokens and bigrams, for measuring overlap.
+    words=(
+        "u8",
+        (_SKETCH_WORDS,),
+    ),  # For measuring overlap: bit sets of uncommon stems, then long words and bigrams.
     phrases=("u8", (_SKETCH_WORDS,)),
     position="i8",
     parent="i8",
@@ -57,9 +60,10 @@ def describe(lexicon: Lexicon, arrival: Record, codes: Array, tokens: Record, ng
         words += is_word
         known_words += is_word & (row != 0)
         whole_text = mix(whole_text, word)
-        _add(
-            note.words, key_of(tokens.spellings[at]), (tokens.spellings[at] != 0) & (_is_uncommon(row) | (not is_word))
-        )
+        spelling, stem = tokens.spellings[at], tokens.stems[at]
+        is_topical = (spelling != 0) & (_is_uncommon(row) | (not is_word))
+        _add(note.words, key_of(stem if stem else spelling), is_topical)
+        _add(note.phrases, key_of(spelling), is_topical & (stem != 0))
         _add(note.phrases, phrase, is_word & (at > 0) & _is_uncommon(row_of(lexicon.places, phrase)))
     note.first_word, note.whole_text, note.length = _first_spelling(tokens), key_of(whole_text), tokens.count
     note.familiarity = known_words / words if words else 1.0

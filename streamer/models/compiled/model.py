@@ -12,11 +12,12 @@ from streamer.models.compiled.memory import NOTE, notes_needed
 from streamer.models.compiled.network import SETTINGS, WEIGHTS
 from streamer.models.compiled.ngrams import build_index
 from streamer.models.compiled.serving import DECISION, WORK, serve, unpack_decisions
+from streamer.models.compiled.vector import halved
 from streamer.models.file import ModelFile
 from streamer.models.interface import Arrival, Decision, Piece
 from streamer.state import Message
 
-# Serving waits mostly on fetching weights, so it keeps them as bfloat16, the upper half of a float32.
+# Serving waits mostly on fetching weights, so it keeps them at half size.
 _HALF_WEIGHTS = record(**{name: ("u2", WEIGHTS[name].shape) for name in WEIGHTS.names or ()})
 
 _CACHE_BYTES = 128 * 2**20
@@ -42,7 +43,7 @@ class CompiledModel:
         for name in WEIGHTS.names or ():
             if name not in file.arrays or file.arrays[name].shape != WEIGHTS[name].shape:
                 raise InvalidModel(f"model {self.name} has layers that this release does not know: upgrade streamer")
-            self.parameters["weights"][name] = file.arrays[name].view(np.uint32) + 0x8000 >> 16
+            self.parameters["weights"][name] = halved(file.arrays[name])
         for name in ("act_temperature", "link_temperature"):
             self.parameters["settings"][name] = file.metadata[name]
         self.parameters["scale"] = file.metadata["scale"]

@@ -1,6 +1,6 @@
 """Several acts in one message: each sentence is tagged by itself, in the whole message's context."""
 
-from streamer.models.compiled.alphabet import DIGIT, IDEOGRAPH, SPACE, look_up
+from streamer.models.compiled.alphabet import DIGIT, IDEOGRAPH, MARK, SPACE, look_up
 from streamer.models.compiled.jit import Array, Record, kernel
 from streamer.models.compiled.memory import read
 from streamer.models.compiled.network import best, encode, score_acts, situate
@@ -9,6 +9,15 @@ from streamer.models.compiled.ngrams import Lexicon
 _STOPS = tuple(map(ord, "!?。"))
 _DOT, _COMMA, _NEWLINE, _TILDE = map(ord, ".,\n~")
 _MAX_COURTESY_CHARS = 10
+
+
+@kernel
+def _has_inner_mark(alphabet: Array, text: Array) -> bool:
+    """A quick look that spares most messages the search for cuts."""
+    marks = 0
+    for at in range(len(text) - 1):
+        marks += (look_up(alphabet, text[at])[1] == MARK) | (text[at] == _NEWLINE)
+    return marks > 0
 
 
 @kernel
@@ -64,6 +73,8 @@ def find_segments(
 
     The main act is always among them, and neighbours with one act are joined. This overwrites the trace's acts.
     """
+    if not _has_inner_mark(lexicon.alphabet, text):
+        return 0
     count = start = scanned = likeliest = 0
     likelihood, only_courtesies = -1.0, True
     trace = work.trace

@@ -5,6 +5,7 @@ from streamer.models.compiled.jit import Array, Record, kernel, record, signed
 from streamer.state import CLIP_CHARS
 
 # `stems` and `endings` hash a long word's first and last letters, and are 0 for other tokens.
+# A stem's hash is that of the word that it spells, so "ships" meets "ship".
 # `spellings` hash words, numbers and codes as typed, to match names and order numbers; they are 0 for the rest.
 TOKENS = record(
     hashes=("i8", (CLIP_CHARS,)),
@@ -89,7 +90,7 @@ def _read_word(alphabet: Array, text: Array, at: int, end: int) -> tuple[int, in
         return at, _CODE if digits < length else _NUMBER if length < 5 else _LONG_NUMBER, 0, 0, hashed
     if length <= _STEM_LETTERS:
         return at, hashed, 0, 0, hashed
-    return at, hashed, mix(stem, 1), mix(last_letters & (1 << 48) - 1, 2), hashed
+    return at, hashed, stem, mix(last_letters & (1 << 48) - 1, 2), hashed
 
 
 @kernel

@@ -8,10 +8,13 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
+
+from streamer.models.compiled.jit import Array
 
 WIDTH = 64
 VECTOR = ("f4", (WIDTH,))
@@ -20,6 +23,7 @@ MATRIX = ("f4", (WIDTH, WIDTH))
 Vector = Any
 
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
+_PAIRS = ir.VectorType(ir.IntType(32), WIDTH // 2)
 _ZEROS = ir.Constant(_FLOATS, None)
 
 
@@ -108,15 +112,26 @@ def total(typing: Any, vector: Any) -> Any:
     return types.float32(vector), generate
 
 
+def halved(vectors: Array) -> Array:
+    """Vectors as bfloat16, the upper half of a float32, with lane n beside lane n + WIDTH / 2 for quick loading."""
+    halves = (vectors.view(np.uint32) + 0x8000 >> 16).astype(np.uint16)
+    return halves.reshape(-1, 2, WIDTH // 2).swapaxes(1, 2).reshape(vectors.shape)
+
+
 @intrinsic  # type: ignore[untyped-decorator]
 def load(typing: Any, array: Any) -> Any:
-    """The WIDTH adjacent values of an array, as a vector. They are float32, int8, or bfloat16 kept as uint16."""
+    """The WIDTH adjacent values of an array, as a vector. They are float32, int8, or from `halved`."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        lanes = builder.load(_pointer(context, builder, array, values[0]), align=1)
+        pointer = _pointer(context, builder, array, values[0])
         if array.dtype == types.uint16:
-            words = builder.zext(lanes, ir.VectorType(ir.IntType(32), WIDTH))
-            return builder.bitcast(builder.shl(words, _lanes([16] * WIDTH)), _FLOATS)
+            pairs = builder.load(builder.bitcast(pointer, _PAIRS.as_pointer()), align=1)
+            low, high = (
+                builder.shl(pairs, _PAIRS([16] * _PAIRS.count)),
+                builder.and_(pairs, _PAIRS([-65536] * _PAIRS.count)),
+            )
+            return builder.bitcast(builder.shuffle_vector(low, high, _lanes(range(WIDTH))), _FLOATS)
+        lanes = builder.load(pointer, align=1)
         return lanes if array.dtype == types.float32 else builder.sitofp(lanes, _FLOATS)
 
     return _vector(array), generate
