@@ -30,7 +30,7 @@ def main() -> None:
     parser.add_argument("unlabelled", type=Path)
     parser.add_argument("prefix", help="of the files to write")
     parser.add_argument("--teachers", type=int, default=2)
-    parser.add_argument("--epochs", type=int, default=5)
+    parser.add_argument("--epochs", type=int, default=6)
     parser.add_argument("--rewrites", type=int, default=8, help="how many variants of each labelled chat")
     options = parser.parse_args()
 
