@@ -12,6 +12,7 @@ def main() -> None:
     for name, *arguments in (
         ("files", shared),
         ("formats",),
+        ("messagepack",),
         ("kafka.throughput", shared),
         ("kafka.latency", shared),
         ("kafka.memory", shared),

@@ -16,7 +16,7 @@ from typing import Any
 
 from benchmarks.workloads import WORKLOADS, lines
 from streamer import Annotator
-from training.default.measure import print_table
+from training.markdown import print_table
 
 _REPEATS = 3
 _BASELINE_MESSAGES = 4000

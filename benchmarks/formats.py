@@ -20,7 +20,7 @@ from streamer.errors import StreamerError
 from streamer.pipeline import decode_chunk
 from streamer.readers import dates, read_files
 from streamer.tally import Tally
-from training.default.measure import print_table
+from training.markdown import print_table
 
 _REPEATS = 3
 _LONG_TEXT = 150_000  # Characters: the most that Chatwoot allows.

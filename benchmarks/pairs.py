@@ -13,7 +13,7 @@ from streamer.events import SYSTEM
 from streamer.labels import Chat, chats_from
 from streamer.models import load_model
 from streamer.pairs import PairFinder, Selection
-from training.default.measure import print_table
+from training.markdown import print_table
 from training.public_labels import read_records
 
 _SETS = ("zh-service", "en-service")

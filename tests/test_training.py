@@ -11,7 +11,7 @@ from streamer.fitting.trainer import Schedule, Trainer, blank_model
 from streamer.labels import chats_from
 from streamer.models import model_path
 from streamer.models.compiled.network import WEIGHTS
-from tests.support import corpus_events, streamer, write_jsonl
+from tests.support import ROOT, corpus_events, parse_jsonl, streamer, write_jsonl
 
 
 def relabelled(events, change):
@@ -134,3 +134,12 @@ def test_merging_keeps_the_main_act_and_moves_the_links():
         ("Thanks. When?", "OPEN_QUESTION", [0]),
         ("Today", "STATEMENT", [1]),
     ]
+
+
+def test_a_model_in_the_first_format_gives_its_answers():
+    """Features are part of the format: if this fails, a change has altered what users' stored models say."""
+    expected = parse_jsonl((ROOT / "tests/fixtures/compiled-v1.jsonl").read_text(encoding="utf-8"))
+    results = Annotator(ROOT / "tests/fixtures/compiled-v1.model").annotate_batch(expected)
+    for result, event in zip(results, expected, strict=True):
+        for field, value in event["annotation"].items():
+            assert result["annotation"][field] == (pytest.approx(value, abs=0.005) if "confidence" in field else value)

@@ -9,7 +9,8 @@ from streamer.evaluation import predict, score
 from streamer.fitting.adapting import choose_start, schedule_for, train
 from streamer.labels import Chat, chats_from
 from streamer.models import model_from
-from training.default.measure import SERVICE_SETS, print_table, short
+from training.default.measure import SERVICE_SETS
+from training.markdown import figure, print_table
 from training.public_labels import read_records
 
 _FOLDS = 5
@@ -38,7 +39,7 @@ def cross_validate(chats: list[Chat], start_name: str, messages: int) -> list[st
         predictions += said
     report = score("", tested, predictions)
     assert report.links and report.acts
-    return [short(report.links.accuracy), short(report.acts.accuracy), str(worse), f"{longest:.1f}"]
+    return [figure(report.links.accuracy), figure(report.acts.accuracy), str(worse), f"{longest:.1f}"]
 
 
 def main() -> None:

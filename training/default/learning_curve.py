@@ -14,7 +14,8 @@ from streamer.labels import chats_from
 from streamer.models import model_from
 from training.default import sources
 from training.default.build import blank
-from training.default.measure import SERVICE_SETS, print_table, report_half, service_chats, short
+from training.default.measure import SERVICE_SETS, report_half, service_chats
+from training.markdown import figure, print_table
 
 _FRACTIONS = (1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)
 _SEEDS = 2
@@ -36,7 +37,7 @@ def main() -> None:
             reports = [evaluate(model, chats) for model in models]
             curves.setdefault(f"{name} acts", []).append(fmean(r.acts.accuracy for r in reports if r.acts))
             curves.setdefault(f"{name} links", []).append(fmean(r.links.accuracy for r in reports if r.links))
-    print_table(["Messages", *map("{:,}".format, sizes)], ([name, *map(short, ys)] for name, ys in curves.items()))
+    print_table(["Messages", *map("{:,}".format, sizes)], ([name, *map(figure, ys)] for name, ys in curves.items()))
 
     figure = Figure(figsize=(6.4, 3.6), layout="constrained")
     axes = figure.subplots()

@@ -2,7 +2,7 @@
 
 import argparse
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from random import Random
 from statistics import fmean, quantiles
@@ -15,6 +15,7 @@ from streamer.evaluation import Report, labelled_open, predict, score
 from streamer.labels import Chat, Example, chats_from, has_waiting_labels
 from streamer.models import load_model
 from streamer.models.interface import Model
+from training.markdown import figure, print_table
 from training.public_labels import LABELS, read_records, with_waiting_labels
 
 SERVICE_SETS = ("zh-service", "en-service")
@@ -49,16 +50,6 @@ def report_half(chats: list[Chat]) -> list[Chat]:
     return chats[1::2]
 
 
-def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    for row in (headings, ["---"] + ["--:"] * (len(headings) - 1), *rows):
-        print(f"| {' | '.join(row)} |")
-    print()
-
-
-def short(figure: float | None) -> str:
-    return "" if figure is None else f"{figure:.3f}".removeprefix("0")
-
-
 def _bootstrap(chats: list[Chat], predictions: list[list[Annotation]]) -> list[Report]:
     """The report on these chats, then on resamples of them."""
     random, pairs = Random(0), list(zip(chats, predictions, strict=True))
@@ -66,12 +57,12 @@ def _bootstrap(chats: list[Chat], predictions: list[list[Annotation]]) -> list[R
     return [score("", [chat for chat, _ in sample], [said for _, said in sample]) for sample in samples]
 
 
-def _with_interval(figure: Callable[[Report], float | None], reports: list[Report]) -> str:
-    value, *resampled = map(figure, reports)
+def _with_interval(measure: Callable[[Report], float | None], reports: list[Report]) -> str:
+    value, *resampled = map(measure, reports)
     if not value:
-        return short(value)
-    cuts = quantiles([figure or 0 for figure in resampled], n=40)
-    return f"{short(value)} ({short(cuts[0])}–{short(cuts[-1])})"
+        return figure(value)
+    cuts = quantiles([one or 0 for one in resampled], n=40)
+    return f"{figure(value)} ({figure(cuts[0])}–{figure(cuts[-1])})"
 
 
 def _segment_scores(model: Model, chats: list[Chat]) -> list[float]:
@@ -111,7 +102,7 @@ def _second_labeller(model: Model, corpora: Path, name: str) -> list[str]:
         [replace(a, open=list(waiting)) for a, waiting in zip(annotations, labelled_open(chat), strict=True)]
         for chat, annotations in zip(seconds, predict(model, seconds), strict=True)
     ]
-    return [name, str(len(firsts)), short(_OPEN["F1"](score("", firsts, said)))]
+    return [name, str(len(firsts)), figure(_OPEN["F1"](score("", firsts, said)))]
 
 
 def main() -> None:
@@ -125,7 +116,7 @@ def main() -> None:
     reports = {name: _bootstrap(chats, predict(model, chats)) for name, chats in sets.items()}
     print(model.name, {name: sum(map(len, chats)) for name, chats in sets.items()}, end="\n\n")
     for figures, names in (_FIGURES, list(sets)), (_CALIBRATION, SERVICE_SETS), (_OPEN, SERVICE_SETS):
-        rows = ([name, *(_with_interval(figure, reports[name]) for figure in figures.values())] for name in names)
+        rows = ([name, *(_with_interval(measure, reports[name]) for measure in figures.values())] for name in names)
         print_table(["", *figures], rows)
     agreements = (_second_labeller(model, options.corpora, name) for name in SERVICE_SETS)
     print_table(["", "Chats labelled twice", "Second labeller's F1"], agreements)
@@ -138,13 +129,13 @@ def main() -> None:
     print_table(
         ["Confidence at least", *curves],
         (
-            [str(row[0].threshold), *(f"{short(cell.accuracy)} on {cell.coverage:.0%}" for cell in row)]
+            [str(row[0].threshold), *(f"{figure(cell.accuracy)} on {cell.coverage:.0%}" for cell in row)]
             for row in zip(*curves.values(), strict=True)
         ),
     )
     joined, *shares = _segment_scores(model, sets["en-service"])
     headings = ["Joined pairs", "Sentences right by segment", "By the main act alone", "Main act right"]
-    print_table(headings, [[str(joined), *map(short, shares)]])
+    print_table(headings, [[str(joined), *map(figure, shares)]])
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from streamer.fitting.adapting import NO_START, choose_start, schedule_for, trai
 from streamer.labels import Chat, chats_from
 from streamer.models import model_from
 from streamer.models.interface import Model
-from training.default.measure import print_table, short
+from training.markdown import figure, print_table
 from training.public_labels import read_records
 
 
@@ -40,7 +40,7 @@ def main() -> None:
     rows = []
     for split in "dev", "test":
         channel, talk = read(f"measure/irc-ubuntu-{split}"), evaluate(acts, read(f"measure/swda-{split}")).acts
-        rows.append([split, short(link_f1(channel, predict(links, channel))), short(talk.accuracy if talk else None)])
+        rows.append([split, figure(link_f1(channel, predict(links, channel))), figure(talk.accuracy if talk else None)])
     print_table(["", "irc-ubuntu link F1", "SwDA act accuracy"], rows)
 
 

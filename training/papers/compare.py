@@ -6,8 +6,8 @@ from pathlib import Path
 
 from streamer.evaluation import evaluate
 from streamer.models import load_model
+from training.markdown import figure, quoted, table
 from training.papers.corpora import corpus, read_chats
-from training.papers.markdown import figure, quoted, table
 
 PAGE = Path(__file__).parents[2] / "docs" / "papers.md"
 CORPORA = ("zh-service", "en-service", "irc-pairs-test", "oasis-test")

@@ -8,9 +8,9 @@ from statistics import fmean, stdev
 import numpy as np
 
 from streamer.models.papers.fitting.dialogues import Dialogue
+from training.markdown import figure, p_value, table
 from training.papers import published
 from training.papers.du import METHODS
-from training.papers.markdown import figure, p_value, table
 from training.papers.scoring import agreement, links_right, randomisation_test, weighted_f1
 from training.papers.store import Store
 

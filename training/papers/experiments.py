@@ -12,11 +12,11 @@ from streamer.errors import StreamerError
 from streamer.labels import NO_LABELS
 from streamer.models.papers.fitting.dialogues import Dialogue, dialogue_from
 from streamer.models.papers.fitting.recipe import check_act_count
+from training.markdown import quoted
 from training.papers import du, kim
 from training.papers.corpora import corpus, read_chats
 from training.papers.du_tables import link_tables
 from training.papers.kim_tables import ActTables
-from training.papers.markdown import quoted
 from training.papers.store import Store
 
 

@@ -8,10 +8,10 @@ from streamer.models.papers import Floats
 from streamer.models.papers.act_features import DEPENDENCIES
 from streamer.models.papers.fitting.dialogues import Dialogue
 from training.corpus_format import SHORT_ACTS
+from training.markdown import figure, p_value, quoted, table
 from training.papers import published
 from training.papers.kim import FILTERED, GOLD, PREDICTED, ActExperiments, Setting
 from training.papers.learners import LEARNERS, PASSIVE_AGGRESSIVE
-from training.papers.markdown import figure, p_value, quoted, table
 from training.papers.scoring import act_scores, acts_right, randomisation_test
 from training.papers.served import served_acts
 from training.papers.store import Store
