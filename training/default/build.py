@@ -12,27 +12,26 @@ import subprocess
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from random import Random
 
 from opencc import OpenCC
 
 from streamer.acts import ACTS
 from streamer.atomic import replacing
 from streamer.evaluation import paired, predict
-from streamer.fitting.augment import shared_out
 from streamer.fitting.trainer import DEFAULT_WINDOW, Schedule, blank_model, fit
 from streamer.labels import Chat, Label, chats_from
 from streamer.models import model_from, model_path
 from streamer.models.compiled.alphabet import build_alphabet
 from streamer.models.file import ModelFile
 from training.default import sources
+from training.default.group_chats import group_chats
 from training.public_labels import Record, read_records
 
 ENCODERS = {"zh": "google-bert/bert-base-chinese", "en": "FacebookAI/roberta-base"}
 STUDENT = Schedule(epochs=4, ngram_dropout=0.12, rarity_dropout=1e-4, hidden_dropout=0.05, min_count=20)
 
 _COMMITTEE, _VOTE = 4, 30  # The teachers' labels for a message weigh 100 in all.
-_LABELLED_COPIES, _GROUP_CHAT_COPIES = 3, 16
+_LABELLED_COPIES = 3
 _TEMPERATURES = {"act_temperature": 1.2, "link_temperature": 1.45}  # Real chats are harder than those learned from.
 _ROOT = Path(__file__).parents[2]
 
@@ -81,9 +80,7 @@ def main() -> None:
     if not options.without_teachers:
         taught = taught_chats(options.corpora, options.work.resolve())
         add_committee_votes(taught, chats)
-        random, threads = Random(0), sources.irc_threads(options.corpora)
-        groups = [shared_out(thread, random) for thread in threads * _GROUP_CHAT_COPIES]
-        chats, schedule = chats * _LABELLED_COPIES + groups + taught, STUDENT
+        chats, schedule = chats * _LABELLED_COPIES + group_chats(options.corpora) + taught, STUDENT
     model = fit(blank(0), chats, schedule, label="default")
     model = replace(model, metadata=model.metadata | _TEMPERATURES)
     with replacing(options.output) as file:

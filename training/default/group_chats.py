@@ -1,0 +1,33 @@
+"""Group chats on one topic, without roles, made from the IRC threads that Kummerfeld et al.'s annotators linked."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from random import Random
+
+from streamer.fitting.augment import shared_out
+from streamer.labels import Chat, Example, Label, chats_from
+from training.default.sources import irc_threads
+from training.public_labels import read_records
+
+_MIN_MESSAGES = 4
+_PAIR_COPIES, _TREE_COPIES = 4, 2
+
+
+def group_chats(corpora: Path) -> list[Chat]:
+    channels = chats_from(read_records(corpora / "train/irc-ubuntu.jsonl.gz"))
+    trees, random = [tree for channel in channels for tree in _trees(channel)], Random(0)
+    return [shared_out(chat, random) for chat in irc_threads(corpora) * _PAIR_COPIES + trees * _TREE_COPIES]
+
+
+def _trees(channel: Chat) -> Iterator[Chat]:
+    """Each reply tree of a channel, as a chat of its own."""
+    places: dict[int, tuple[int, int]] = {}  # For each position: its tree's root, and its index in that tree.
+    trees: defaultdict[int, Chat] = defaultdict(list)
+    for position, example in enumerate(channel):
+        if example.labels and (parents := example.labels[0].parents) is not None:
+            known = [places[parent] for parent in parents if parent in places]
+            root = known[-1][0] if known else position
+            places[position] = root, len(trees[root])
+            trees[root].append(Example(example.event, [Label(parents=[at for tree, at in known if tree == root])]))
+    return (tree for tree in trees.values() if len(tree) >= _MIN_MESSAGES)
