@@ -39,8 +39,8 @@ def main() -> None:
             curves.setdefault(f"{name} links", []).append(fmean(r.links.accuracy for r in reports if r.links))
     print_table(["Messages", *map("{:,}".format, sizes)], ([name, *map(figure, ys)] for name, ys in curves.items()))
 
-    figure = Figure(figsize=(6.4, 3.6), layout="constrained")
-    axes = figure.subplots()
+    plot = Figure(figsize=(6.4, 3.6), layout="constrained")
+    axes = plot.subplots()
     for name, accuracies in curves.items():
         style = "o-" if name.endswith("acts") else "s--"
         axes.semilogx(sizes, accuracies, style, color="C3" if name.startswith("zh") else "C0", label=name)
@@ -48,9 +48,9 @@ def main() -> None:
     axes.set(xlabel="Model-written messages, both languages", ylabel="Accuracy (model-labelled)")
     axes.minorticks_off()
     axes.grid(alpha=0.3)
-    figure.legend(loc="outside right center", frameon=False)
+    plot.legend(loc="outside right center", frameon=False)
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "streamer"}):
-        figure.savefig(options.output, metadata={"Date": None})
+        plot.savefig(options.output, metadata={"Date": None})
 
 
 if __name__ == "__main__":
