@@ -54,10 +54,14 @@ def event_from(fields: Mapping[str, Any], ignored: Counter[str]) -> Event:
         event = msgspec.convert(fields, Event)
     except msgspec.ValidationError:
         raise InvalidEvent(f"an event is an object with named fields, not {type(fields).__name__}") from None
-    for name in _STRING_FIELDS:
-        if isinstance(value := getattr(event, name), str) and not value.isascii():
-            setattr(event, name, mend_surrogates(value))
-    return check_event(event, ignored)
+    check_event(event, ignored)
+    try:
+        f"{event.conversation_id}{event.text}{event.speaker}{event.message_id}{event.reply_to}".encode()
+    except UnicodeEncodeError:
+        for name in _STRING_FIELDS:
+            if isinstance(value := getattr(event, name), str):
+                setattr(event, name, mend_surrogates(value))
+    return event
 
 
 def mend_surrogates(text: str) -> str:

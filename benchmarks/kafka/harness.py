@@ -4,7 +4,7 @@ import argparse
 import subprocess
 import sys
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -38,9 +38,16 @@ class Bench:
     def new_pipeline(self, source: str | None = None) -> Names:
         return Names.derive(source or self.new_topic(), self.new_topic(), uuid.uuid4().hex[:12])
 
-    def publish(self, topic: str, events: Iterable[Event]) -> None:
+    def publish(
+        self,
+        topic: str,
+        events: Iterable[Event],
+        encode: Callable[[Event], bytes] = msgspec.json.encode,
+        salt: str = "",
+    ) -> None:
+        """With a `salt` in their keys, most records miss their home partition."""
         for event in events:
-            value, key = msgspec.json.encode(event), event["conversation_id"].encode()
+            value, key = encode(event), (salt + event["conversation_id"]).encode()
             send(self.producer, [(topic, value, key, BY_KEY, None, None, NOW, None)])
             self.producer.poll(0)
         self.producer.flush()

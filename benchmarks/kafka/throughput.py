@@ -11,6 +11,8 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
+import msgspec
+
 from benchmarks.kafka.harness import (
     HERE,
     PARTITIONS,
@@ -25,6 +27,7 @@ from streamer.kafka.topics import Names
 from tests.traffic import interleave
 
 QUIX = "quixstreams==3.28.1"
+_LAST_HOP_SECONDS = 2  # For the last re-keyed records. If more than those are left, the count below fails.
 
 
 class Speed(NamedTuple):
@@ -43,6 +46,7 @@ def measure(bench: Bench, names: Names, command: list[str], messages: int) -> Sp
             if done:
                 commits.setdefault(done, (time.perf_counter(), processor_seconds(process.pid)))
             time.sleep(0.02)
+        time.sleep(_LAST_HOP_SECONDS)
     if (written := sum(bench.cluster.high_watermarks(names.output, range(PARTITIONS)).values())) < messages:
         raise RuntimeError(f"{command} wrote only {written} of {messages} records")
     first, last = min(commits), max(commits)
@@ -72,11 +76,23 @@ def main() -> None:
     speeds: defaultdict[str, list[Speed]] = defaultdict(list)
     with tempfile.TemporaryDirectory() as folder, new_bench() as bench:
         quix = [options.quix_python or install_quix(Path(folder, "quix")), str(HERE / "quix_counter.py")]
-        source = bench.new_topic()
-        bench.publish(source, islice(interleave(service_chats(options.shared), options.at_once, 1), options.messages))
+        events = list(islice(interleave(service_chats(options.shared), options.at_once, 1), options.messages))
+        source, packed, astray = (bench.new_topic() for _ in range(3))
+        bench.publish(source, events)
+        bench.publish(packed, events, encode=msgspec.msgpack.encode)
+        bench.publish(astray, events, salt="elsewhere")
+        workers: dict[str, tuple[str, ...]] = {
+            "streamer run": (source,),
+            "The same, MessagePack": (packed, "--output-encoding", "msgpack"),
+            "The same, re-keyed": (astray,),
+        }
         for _ in range(options.rounds):
+            for name, (topic, *settings) in workers.items():
+                names = bench.new_pipeline(topic)
+                speeds[name].append(measure(bench, names, [*bench.worker(names), *settings], options.messages))
             names = bench.new_pipeline(source)
-            speeds["streamer run"].append(measure(bench, names, bench.worker(names), options.messages))
+            command = [sys.executable, "-m", "benchmarks.kafka.copy_loop", *bench.arguments(names)]
+            speeds["Copy loop"].append(measure(bench, names, command, options.messages))
             for size in options.quix_batch:
                 names = bench.new_pipeline(source)
                 command = [*quix, *bench.arguments(names), str(size), folder]
@@ -86,7 +102,8 @@ def main() -> None:
     for (name, rounds), speed in zip(speeds.items(), medians, strict=True):
         each = "  ".join(f"{one.elapsed:,.0f}" for one in rounds)
         print(f"{name:28}{speed.elapsed:10,.0f}{speed.processor:14,.0f}   {each}")
-    elapsed, processor = (ours / max(theirs) for ours, *theirs in zip(*medians, strict=True))
+    compared = medians[0], *medians[-len(options.quix_batch) :]
+    elapsed, processor = (ours / max(theirs) for ours, *theirs in zip(*compared, strict=True))
     print(f"{'streamer / the fastest Quix':28}{elapsed:10.2f}{processor:14.2f}")
 
 
