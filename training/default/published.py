@@ -1,11 +1,10 @@
 """The trainer on two public benchmarks, as `streamer train --from none` runs it, without look-ahead."""
 
 import argparse
-from collections.abc import Sequence
 from pathlib import Path
 
-from streamer.annotation import Annotation
-from streamer.evaluation import evaluate, paired, predict, retrieval
+from streamer.annotator import Annotator
+from streamer.evaluation import evaluate, retrieval
 from streamer.fitting.adapting import NO_START, choose_start, schedule_for, train
 from streamer.labels import Chat, chats_from
 from streamer.models import model_from
@@ -14,12 +13,16 @@ from training.markdown import figure, print_table
 from training.public_labels import read_records
 
 
-def link_f1(chats: Sequence[Chat], predictions: Sequence[Sequence[Annotation]]) -> float:
-    """Kummerfeld et al.'s measure over the edges of the reply graph. A message without a parent links to itself."""
+def link_f1(model: Model, path: Path) -> float:
+    """Kummerfeld et al.'s measure over the edges of the reply graph, those of join and quit lines included.
+
+    A message without a parent links to itself.
+    """
     right = said = true = 0
-    for example, annotation in paired(chats, predictions):
-        if example.labels and (parents := example.labels[0].parents) is not None:
-            right += annotation.parent in parents if parents else annotation.parent is None
+    for event in filter(None, Annotator(model).annotate_batch(read_records(path))):
+        if "labels" in event:
+            parents, parent = event["labels"][0]["parents"], event["annotation"]["parent"]
+            right += parent in parents if parents else parent is None
             said, true = said + 1, true + (len(parents) or 1)
     return retrieval(right, said, true).f1
 
@@ -39,8 +42,9 @@ def main() -> None:
     links, acts = trained("train/irc-ubuntu", 100), trained("measure/swda-train", None)
     rows = []
     for split in "dev", "test":
-        channel, talk = read(f"measure/irc-ubuntu-{split}"), evaluate(acts, read(f"measure/swda-{split}")).acts
-        rows.append([split, figure(link_f1(channel, predict(links, channel))), figure(talk.accuracy if talk else None)])
+        channel = corpora / f"measure/irc-ubuntu-{split}.jsonl.gz"
+        talk = evaluate(acts, read(f"measure/swda-{split}")).acts
+        rows.append([split, figure(link_f1(links, channel)), figure(talk.accuracy if talk else None)])
     print_table(["", "irc-ubuntu link F1", "SwDA act accuracy"], rows)
 
 
