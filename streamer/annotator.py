@@ -13,7 +13,7 @@ from xxhash import xxh3_64_intdigest
 from streamer import state
 from streamer.annotation import Annotation, Segment
 from streamer.errors import InvalidEvent, PrivateNote
-from streamer.events import SYSTEM, Event, event_from
+from streamer.events import SYSTEM, Event, event_from, replies_to_itself
 from streamer.models import load_model
 from streamer.models.interface import Arrival, Model, Piece
 from streamer.state import CLIP_CHARS, NO_PARENT, UNDECIDED, Address, Conversation, Message, clip, keep_latest
@@ -149,7 +149,7 @@ class Annotator:
             position, parent = conversation.length, UNDECIDED
             address = replied_to = None
             if event.reply_to is not None:
-                if not _replies_to_itself(event):
+                if not replies_to_itself(event):
                     replied_to = conversation.addresses.get(xxh3_64_intdigest(str(event.reply_to).encode()))
                 parent = replied_to.position if replied_to else NO_PARENT
             if event.message_id is not None:
@@ -199,7 +199,7 @@ class Annotator:
                         break
             else:
                 parent, parent_confidence, source = message.parent, 1.0, "platform"
-                parent_id = None if _replies_to_itself(item.event) else item.event.reply_to
+                parent_id = None if replies_to_itself(item.event) else item.event.reply_to
                 thread = item.replied_to.thread if item.replied_to else thread
             message.thread = thread
             if item.address:
@@ -224,10 +224,6 @@ class Annotator:
         return Annotation(
             position, item.turn, position, None, None, None, None, None, "model", self.model.name, [], [], waiting
         )
-
-
-def _replies_to_itself(event: Event) -> bool:
-    return event.message_id is not None and str(event.reply_to) == str(event.message_id)
 
 
 def _segments(pieces: Iterator[Piece], count: int, acts: Sequence[str]) -> list[Segment]:

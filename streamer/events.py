@@ -101,6 +101,16 @@ def check_event(event: Event, ignored: Counter[str]) -> Event:
     return event
 
 
+def replies_to_itself(event: Event) -> bool:
+    return event.message_id is not None and str(event.reply_to) == str(event.message_id)
+
+
+def annotated_position(annotation: object, otherwise: int) -> int:
+    """The position in an event's earlier annotation, which is the one that its labels refer to."""
+    position = annotation.get("position") if isinstance(annotation, dict) else None
+    return position if type(position) is int else otherwise
+
+
 def unix_seconds(value: object) -> float | None:
     """A time given in RFC 3339 (UTC without a zone), or in Unix seconds or milliseconds; None if it is neither."""
     try:

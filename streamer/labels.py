@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from streamer.events import SYSTEM, Event, conversation_id_from, event_from
+from streamer.events import SYSTEM, Event, annotated_position, conversation_id_from, event_from, replies_to_itself
 from streamer.state import REMEMBERED_IDS
 
 NO_LABELS = 'no message has a label: add "labels": [{"act": "THANKS", "parents": [3]}] to some, or a reply_to'
@@ -65,9 +65,7 @@ class ChatCollector:
     def add(self, fields: dict[str, Any]) -> None:
         """Raises `InvalidEvent`. A rejected record still counts as a position, since its labeller saw it."""
         draft = self._drafts.setdefault(conversation_id_from(fields.get("conversation_id")), _Draft())
-        annotation = fields.get("annotation")
-        position = annotation.get("position") if isinstance(annotation, dict) else None
-        position = position if type(position) is int else draft.records
+        position = annotated_position(fields.get("annotation"), draft.records)
         draft.records += 1
         event, index = event_from(fields, self.ignored), len(draft.chat)
         if event.message_id is not None:
@@ -100,7 +98,7 @@ class ChatCollector:
                     self.ignored["parent label (missing or later)"] += 1
             if label.settles:
                 label.settles = [known[item] for item in label.settles if item in known]
-        is_reply = event.reply_to is not None and str(event.reply_to) != str(event.message_id)
+        is_reply = event.reply_to is not None and not replies_to_itself(event)
         if is_reply and str(event.reply_to) in draft.index_of_id and all(label.parents is None for label in labels):
             labels.append(Label(parents=[draft.index_of_id[str(event.reply_to)]]))
         return labels

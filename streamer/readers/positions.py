@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from streamer.events import event_from
+from streamer.events import annotated_position, event_from
 from streamer.readers.entry import Entry
 from streamer.state import REMEMBERED_IDS
 
@@ -22,9 +22,7 @@ class Positions:
     def note(self, entries: Iterable[Entry]) -> None:
         """Give each entry, in file order, the position that its labeller saw."""
         for entry in entries:
-            annotation = entry.fields.pop("annotation", None)
-            given = annotation.get("position") if isinstance(annotation, dict) else None
-            entry.position = given if type(given) is int else self._read[entry.conversation]
+            entry.position = annotated_position(entry.fields.pop("annotation", None), self._read[entry.conversation])
             self._read[entry.conversation] += 1
 
     def renumber(self, entry: Entry) -> None:
