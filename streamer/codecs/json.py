@@ -5,8 +5,9 @@ import math
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import accumulate
-from typing import TypeVar
+from itertools import accumulate, repeat
+from operator import contains
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -36,6 +37,16 @@ class JsonDecoder:
     def decode(self, record: bytes) -> tuple[Fields, bytes | None]:
         fields, record = _decode(_as_fields, record)
         return fields, _encode(without_annotation(_as_raw_fields(record))) if "annotation" in fields else record
+
+    def decode_all(self, records: list[Any]) -> tuple[list[Fields], list[bytes]] | None:
+        try:
+            for record in records:
+                if len(record) > _ALWAYS_WITHIN_LIMITS:
+                    check_limits(record)
+            decoded = list(map(_as_fields, records))
+        except (TypeError, ValueError, RecursionError):
+            return None
+        return None if any(map(contains, decoded, repeat("annotation"))) else (decoded, records)
 
     def conversation_id(self, record: bytes) -> None:
         return None

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from decimal import Decimal
+from itertools import chain
 from typing import Any
 from uuid import UUID
 
@@ -33,6 +34,16 @@ class PythonDecoder:
                 except UnicodeEncodeError:
                     record = record | {name: mend_surrogates(value)}
         return record, None
+
+    def decode_all(self, records: list[Any]) -> tuple[list[Fields], list[None]] | None:
+        if {*map(type, records)} != {dict}:
+            return None
+        values = [*chain.from_iterable(map(dict.values, records))]
+        try:
+            "".join([value for value in values if type(value) is str]).encode()
+        except UnicodeEncodeError:
+            return None
+        return (records, [None] * len(records)) if _are_plain(map(type, values)) else None
 
     def conversation_id(self, record: Any) -> None:
         return None

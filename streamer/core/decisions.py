@@ -1,12 +1,15 @@
-"""All that the annotator asks of a model. One that needs no cache has only `decide`: see `models.simple`."""
+"""All that the annotator asks of a model. One that needs no cache has only `decide`: see `simple_model`."""
 
-from collections.abc import Iterator, Sequence
-from typing import Protocol
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Protocol
 
 import msgspec
 
 from streamer.core.annotation import Segment
-from streamer.core.state import Conversation, Message
+
+if TYPE_CHECKING:
+    from streamer.core.chunk import Chunk
+    from streamer.core.kernels.columns import Desk
 
 
 class Decision(msgspec.Struct, gc=False):
@@ -27,35 +30,24 @@ class Decision(msgspec.Struct, gc=False):
     segments: list[Segment] | None = None
 
 
-class Arrival(msgspec.Struct, gc=False):
-    """A message to decide on. `message.parent` is UNDECIDED unless the platform gave it; `text` is unclipped."""
+Wait = Callable[[], object]
 
-    slot: int
-    message: Message
-    text: str
-    conversation: Conversation
+
+def no_wait() -> None:
+    """For work that is done already."""
 
 
 class Tagger(Protocol):
-    """A model at work for one annotator, with a cache of what it has computed from each conversation.
+    """A model at work for one annotator.
 
-    The cache may hold only what follows from the stored `Conversation`, so that a restart changes no answer.
+    It may cache only what follows from the stored `Conversation`, so that a restart changes no answer.
     """
 
-    def has_room(self, arrivals: int) -> bool:
-        """Whether it can take so many messages now. Once every slot is released, it can."""
+    def tag(self, chunk: "Chunk", ahead: bool) -> Wait:
+        """Go through the chunk by `kernels.steps`, and return what waits for that to be done.
 
-    def open(self, conversation: Conversation) -> int:
-        """A slot for a conversation with this past."""
-
-    def tag(self, arrivals: Sequence[Arrival], ahead: bool) -> Iterator[Decision]:
-        """Decide on each message in turn. Each decision enters its conversation before the next is asked for.
-
-        With `ahead`, the caller has other work to do first, so another thread can start on them meanwhile.
+        With `ahead`, the caller has other work to do first, so another thread can do this meanwhile.
         """
-
-    def release(self, slot: int) -> None:
-        """Messages that have been given this slot may still be tagged, until `has_room` is next asked."""
 
 
 class Model(Protocol):
@@ -70,4 +62,4 @@ class Model(Protocol):
     def window(self) -> int:
         """How many of the latest messages are candidates for a parent."""
 
-    def tagger(self) -> Tagger: ...
+    def tagger(self, desk: "Desk") -> Tagger: ...

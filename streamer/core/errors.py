@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+REDELIVERY = "redelivery"  # A reason to skip a record.
+
 
 class StreamerError(Exception):
     """A fault that the user can mend. Commands print it as one line."""

@@ -38,12 +38,33 @@ class Event(msgspec.Struct, gc=False):
     unreadable: Any = ()
 
 
+_EVENTS = list[Event]
+
+
 def event_from(fields: Mapping[str, Any]) -> Event:
     """The checked event in a decoded object. Raises `InvalidEvent`."""
     try:
         event = msgspec.convert(fields, Event)
     except msgspec.ValidationError:
         raise InvalidEvent("an event's fields must be named by strings") from None
+    return _checked(event)
+
+
+def events_from(records: list[Fields]) -> list[Event | None]:
+    """As `event_from` for each, with None where that would raise."""
+    try:
+        events: list[Any] = msgspec.convert(records, _EVENTS)
+    except msgspec.ValidationError:
+        return [None] * len(records)
+    for at, event in enumerate(events):
+        try:
+            _checked(event)
+        except InvalidEvent:
+            events[at] = None
+    return events
+
+
+def _checked(event: Event) -> Event:
     event.unreadable = ()
     if type(event.conversation_id) is not str or not 0 < len(event.conversation_id) <= MAX_ID_CHARS:
         event.conversation_id = conversation_id_from(event.conversation_id)

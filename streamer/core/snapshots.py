@@ -3,12 +3,13 @@
 import msgspec
 
 from streamer.core.errors import InvalidState
-from streamer.core.events import AGENT, BOT, CUSTOMER
+from streamer.core.events import AGENT, BOT, CUSTOMER, MAX_ID_CHARS
 from streamer.core.state import CLIP_CHARS, MAX_WAITING, NO_PARENT, REMEMBERED_IDS, STATE_VERSION, Conversation
 from streamer.core.times import unix_seconds
 
 _UNSTATED_CONFIDENCE = 0.6  # For the items of a snapshot that has no `open_confidence`.
 _LONGEST = 2**62  # Kernels count in 64 bits.
+_LONGEST_NAME = 8 * MAX_ID_CHARS  # Composing its accents can make a name longer.
 
 
 class _Versioned(msgspec.Struct):
@@ -50,6 +51,8 @@ def _fault(conversation: Conversation) -> str | None:
     length, earlier, waiting = conversation.length, -1, []
     if not -1 <= conversation.turn < length < _LONGEST:
         return "its counts cannot be"
+    if len(conversation.speaker or "") > _LONGEST_NAME:
+        return "a name or an id is too long"
     for message in conversation.messages:
         if not (earlier < message.position < length and NO_PARENT <= message.parent < message.position):
             return "its messages are out of order"
@@ -57,6 +60,8 @@ def _fault(conversation: Conversation) -> str | None:
             return "a message is in a thread that cannot be"
         if message.role not in (None, CUSTOMER, AGENT, BOT) or not message.act or len(message.text) > CLIP_CHARS:
             return "a message has a role, an act or a length that cannot be"
+        if len(message.speaker) > _LONGEST_NAME or (type(message.id) is str and len(message.id) > _LONGEST_NAME):
+            return "a name or an id is too long"
         earlier = message.position
         if message.waiting:
             waiting.append(earlier)
@@ -68,6 +73,8 @@ def _fault(conversation: Conversation) -> str | None:
     addresses = conversation.addresses.values()
     if max(len(addresses), len(conversation.deliveries)) > REMEMBERED_IDS:
         return "it remembers too many ids"
+    if min((0, *conversation.addresses, *conversation.deliveries)) < 0:
+        return "an id's hash cannot be"
     if not all(0 <= address.thread <= address.position < length for address in addresses):
         return "an id leads to no message"
     return None

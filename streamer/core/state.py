@@ -38,10 +38,7 @@ class Address(msgspec.Struct, array_like=True, gc=False):
 
 
 class Conversation(msgspec.Struct, gc=False):
-    """`messages` holds the model's window and, before it, older messages that still wait. Ids are kept as hashes.
-
-    Annotations share the lists `open` and `open_confidence`, so those are replaced and never changed.
-    """
+    """`messages` holds the model's window and, before it, older messages that still wait. Ids are kept as hashes."""
 
     version: int = STATE_VERSION
     length: int = 0
@@ -54,9 +51,10 @@ class Conversation(msgspec.Struct, gc=False):
     open_confidence: list[float] = []
     waiting_since: float | None = None
 
-    def close(self) -> None:
-        """The chat has ended: nothing waits, and its text is let go. Counts and ids stay, for late arrivals."""
-        self.messages, self.open, self.open_confidence, self.waiting_since = [], [], [], None
+
+def most_messages(window: int) -> int:
+    """How many can be remembered, with the one that is being decided."""
+    return 1 + window + MAX_WAITING
 
 
 def clip(text: str) -> str:

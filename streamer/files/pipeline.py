@@ -7,19 +7,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from streamer.codecs.json import JSON_DECODER, JSON_ENCODER
-from streamer.core.annotator import EventAnnotator
 from streamer.core.decisions import Model
-from streamer.core.errors import StreamerError
+from streamer.core.errors import REDELIVERY, StreamerError
 from streamer.core.expiry import Expiry
-from streamer.core.message_ids import REDELIVERY
 from streamer.files.read import Chunk, Settings, read_file
 from streamer.files.read.bundles import in_reading_order
 from streamer.files.read.input_file import STANDARD_INPUT
 from streamer.files.read.notices import NO_NOTICES, Notices
 from streamer.processing.counts import Counts
 from streamer.processing.label_positions import LabelPositions
-from streamer.processing.outcomes import Accepted, Dropped
-from streamer.processing.processor import Processor
+from streamer.processing.outcomes import Accepted, Dropped, Outcome
+from streamer.processing.processor import Begun, Processor
 from streamer.processing.redaction.annotator import annotator_for
 
 if TYPE_CHECKING:
@@ -55,10 +53,10 @@ class FileRun:
             messages, rejected, is_empty = self._messages_seen(), self.counts.rejected, True
             chunks = read_file(name, self.settings, self.counts, self.notices, is_last=number == len(self.names))
             ahead = name != STANDARD_INPUT and (Path(name).is_file() or Path(name).is_dir())  # A pipe's reader waits.
-            processed = (self._process(chunk, processor, expiry, ahead) for chunk in chunks)
-            for done in _one_behind(processed, annotator) if ahead else processed:
+            begun = ((chunk, _begin(chunk, processor, expiry, ahead)) for chunk in chunks)
+            for chunk, work in _one_behind(begun) if ahead else begun:
                 is_empty = False
-                yield done
+                yield self._report_on(chunk, processor.finish(work))
             if self._messages_seen() == messages and self.counts.rejected == rejected:
                 barren[name] = "it is empty, so check what wrote it" if is_empty else _CHECK
         if not self._messages_seen():
@@ -78,31 +76,34 @@ class FileRun:
         self.counts.rejected += 1
         self.report(f"{processed.chunk.place(message.origin)}: {cause}")
 
-    def _process(self, chunk: Chunk, processor: Processor, expiry: Expiry | None, ahead: bool) -> Processed:
-        outcomes = processor.process(chunk.records, None, expiry if chunk.is_log else None, time.time(), ahead)
+    def _report_on(self, chunk: Chunk, outcomes: list[Outcome]) -> Processed:
         accepted = [outcome for outcome in outcomes if type(outcome) is Accepted]
         for outcome in outcomes if len(accepted) < len(outcomes) else ():
             if type(outcome) is Dropped and outcome.is_rejected:
                 self.report(f"{chunk.place(outcome.origin)}: {outcome.cause}")
-        for outcome in map(outcomes.__getitem__, chunk.ends):
-            if type(outcome) is Accepted:
-                processor.annotator.forget(outcome.event.conversation_id)
         return Processed(chunk, accepted)
 
     def _messages_seen(self) -> int:
         return self.counts.accepted + self.counts.skipped[REDELIVERY]
 
 
-def _one_behind(processed: Iterator[Processed], annotator: EventAnnotator) -> Iterator[Processed]:
+def _begin(chunk: Chunk, processor: Processor, expiry: Expiry | None, ahead: bool) -> Begun:
+    begun = processor.begin(processor.read(chunk.records), ahead)
+    if expiry and chunk.is_log:
+        processor.expire_after(begun, expiry, time.time())
+    ends = map(begun.outcomes.__getitem__, chunk.ends)
+    begun.ended = [outcome.event.conversation_id for outcome in ends if type(outcome) is Accepted]
+    return begun
+
+
+def _one_behind(begun: Iterator[tuple[Chunk, Begun]]) -> Iterator[tuple[Chunk, Begun]]:
     """Give each chunk once the model has gone on to the next. A file that breaks off gives all that came before."""
-    held: list[Processed] = []
+    held: list[tuple[Chunk, Begun]] = []
     try:
-        for latest in processed:
+        for latest in begun:
             yield from held
             held = [latest]
     except StreamerError:
-        annotator.catch_up()
         yield from held
         raise
-    annotator.catch_up()
     yield from held

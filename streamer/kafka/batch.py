@@ -28,7 +28,8 @@ from streamer.kafka.values import RecordDecoder, framed_value
 from streamer.processing.counts import Counts
 from streamer.processing.note_marks import could_hold_note
 from streamer.processing.outcomes import Accepted, Dropped, Outcome
-from streamer.processing.processor import Encoder, Mapper, Processor
+from streamer.processing.processor import Begun, Processor
+from streamer.processing.reading import Encoder, Mapper
 from streamer.processing.redaction.annotator import RedactingAnnotator
 
 if TYPE_CHECKING:
@@ -79,7 +80,7 @@ class Batch:
         decoder, redactor = RecordDecoder(counts.ignored, dialect.registry), redacting.redactor if redacting else None
         self._processor = Processor(annotator, decoder, dialect.encoder, counts, redactor=redactor)
         self._latest_times: defaultdict[int, dict[str, float | None]] = defaultdict(dict)
-        self._unpublished: tuple[list[Record], list[Outcome], bool] | None = None
+        self._unpublished: tuple[list[Record], Begun, bool] | None = None
 
     def add(self, taken: list[Record], ahead: bool = False) -> None:
         """With `ahead`, the last of these reach the outbox only in the next call, so the model can work meanwhile."""
@@ -90,15 +91,14 @@ class Batch:
             mapping = self._mapping if is_input else None  # What was re-keyed has been mapped already.
             outcomes = self._processor.read(records, mapping)
             self._note_leading_rejections(outcomes)
-            outcomes = self._processor.annotate(self._at_home(records, outcomes), ahead)
+            begun = self._processor.begin(self._at_home(records, outcomes), ahead)
             self._publish_unpublished()
-            self._unpublished = records, outcomes, mapping is not None
+            self._unpublished = records, begun, mapping is not None
             if not ahead:
                 self._publish_unpublished()
 
     def finish(self, expirable: Mapping[Partition, float]) -> None:
         """Expire what had idled as of the given stream times, and save all that changed."""
-        self._processor.annotator.catch_up()
         self._publish_unpublished()
         snapshot_of, store = self._processor.annotator.snapshot, self.outbox.store
         for number, times in self._latest_times.items():
@@ -162,10 +162,10 @@ class Batch:
     def _publish_unpublished(self) -> None:
         if not self._unpublished:
             return
-        (records, outcomes, is_mapped), self._unpublished = self._unpublished, None
+        (records, begun, is_mapped), self._unpublished = self._unpublished, None
         finish, publish, counts = self._processor.encoder.finish, self.outbox.publish, self.account.counts
         published = []
-        for outcome in outcomes:
+        for outcome in self._processor.finish(begun):
             record = records[outcome.origin]
             if isinstance(outcome, Accepted):
                 key, annotation = outcome.event.conversation_id.encode(), outcome.annotation

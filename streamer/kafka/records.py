@@ -43,6 +43,7 @@ class Record(Protocol):
 # For `map` and `filter`, which then go through a batch without running any Python.
 topic_of = cast(Callable[[Record], str], Message.topic)
 partition_of = cast(Callable[[Record], int], Message.partition)
+value_of = cast(Callable[[Record], bytes | None], Message.value)
 error_of = cast(Callable[[Record], KafkaError | None], Message.error)
 
 

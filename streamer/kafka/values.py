@@ -10,10 +10,11 @@ from streamer.codecs.msgpack import MAP_MARKS, MessagePackEncoder, decode_map
 from streamer.codecs.registry import KEY_SCHEMA_HEADER, VALUE_SCHEMA_HEADER, is_framed
 from streamer.core.errors import InvalidEvent, NotAMessage
 from streamer.core.events import Fields, conversation_id_from
-from streamer.kafka.records import Record
+from streamer.kafka.headers import Headers
+from streamer.kafka.records import Record, value_of
 from streamer.processing.note_marks import is_note
 from streamer.processing.private_notes import PRIVATE_NOTE
-from streamer.processing.processor import Encoder
+from streamer.processing.reading import Encoder
 
 if TYPE_CHECKING:
     from streamer.codecs.registry.client import Registry
@@ -27,7 +28,7 @@ _decode_json = JSON_DECODER.decode
 
 
 class RecordDecoder:
-    """With a `registry`, both methods may raise `RegistryUnavailable`, and should then be asked again later."""
+    """With a `registry`, it may raise `RegistryUnavailable`, and should then be asked again later."""
 
     def __init__(self, ignored: Counter[str], registry: "Registry | None" = None) -> None:
         self._ignored, self._registry = ignored, registry
@@ -35,11 +36,7 @@ class RecordDecoder:
     def decode(self, record: Record) -> tuple[Fields, bytes | None]:
         if (value := record.value()) is None:
             raise NotAMessage("tombstone")
-        try:
-            headers = record.headers()
-        except (UnicodeDecodeError, SystemError):  # A name that is not UTF-8.
-            record.set_headers(headers := [])  # Asked again, the client would crash on its half-made list.
-            self._ignored["headers"] += 1
+        headers = self._headers(record)
         # A record's headers enclose its text, so a mark among them counts.
         if headers and any(is_note({name: (mark or b"").decode(errors="replace")}) for name, mark in headers):
             raise NotAMessage(PRIVATE_NOTE)
@@ -52,6 +49,12 @@ class RecordDecoder:
                 raise InvalidEvent(_NEEDS_REGISTRY) from None
             raise
 
+    def decode_all(self, records: list[Record]) -> tuple[list[Fields], list[bytes]] | None:
+        """A value that is framed, or MessagePack, is not JSON."""
+        if any(map(self._headers, records)):
+            return None
+        return JSON_DECODER.decode_all(list(map(value_of, records)))
+
     def conversation_id(self, record: Record) -> str | None:
         key = record.key() or b""
         if self._registry and key and (framed := _framed(key, record, KEY_SCHEMA_HEADER)):
@@ -63,6 +66,14 @@ class RecordDecoder:
             return key.decode()
         except UnicodeDecodeError:
             raise InvalidEvent(_NO_ID.format("not UTF-8")) from None
+
+    def _headers(self, record: Record) -> Headers | None:
+        try:
+            return record.headers()
+        except (UnicodeDecodeError, SystemError):  # A name that is not UTF-8.
+            record.set_headers([])  # Asked again, the client would crash on its half-made list.
+            self._ignored["headers"] += 1
+            return None
 
 
 def encoder_for(encoding: str, registry: "Registry | None", topic: str) -> Encoder:

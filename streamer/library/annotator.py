@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 from streamer.codecs.python import PythonDecoder, PythonEncoder
 from streamer.core import CACHE_MEGABYTES
 from streamer.core.decisions import Model
-from streamer.core.errors import InvalidEvent, InvalidModel, needing_extra
-from streamer.core.message_ids import REDELIVERY
+from streamer.core.errors import REDELIVERY, InvalidEvent, InvalidModel, needing_extra
 from streamer.core.simple_model import Decider, SimpleModel
 from streamer.models import BUNDLED, model_from, model_path
 from streamer.models.file import ModelFile
@@ -77,15 +76,15 @@ class Annotator:
         model = model_from(source, cache_memory) if isinstance(source, ModelFile) else source
         self.model: Model = model if hasattr(model, "tagger") else SimpleModel(model)  # type: ignore[assignment]
         self._conversations = annotator_for(self.model, redactor)
-        self._conversation_ids: set[str] = set()
         self._processor = Processor(self._conversations, PythonDecoder(), PythonEncoder(), redactor=redactor)
         self.skipped, self.ignored = self._processor.counts.skipped, self._processor.counts.ignored
         self._lock = threading.Lock()
 
     def __getstate__(self) -> _Sent:
         with self._lock:
+            conversations = self._conversations
             snapshots = {
-                name: state for name in self._conversation_ids if (state := self._conversations.snapshot(name))
+                name: state for name in conversations.conversation_ids if (state := conversations.snapshot(name))
             }
         return _Sent(self._source, self.model.name, self._processor.redactor, self._cache_memory, snapshots)
 
@@ -139,13 +138,11 @@ class Annotator:
         """Take up a conversation from its `snapshot`. Raises `InvalidState`."""
         with self._lock:
             self._conversations.restore(self._public(conversation_id), snapshot)
-            self._conversation_ids.add(self._public(conversation_id))
 
     def forget(self, conversation_id: str) -> None:
         """Drop a conversation. If it returns, it starts again from position 0."""
         with self._lock:
             self._conversations.forget(self._public(conversation_id))
-            self._conversation_ids.discard(self._public(conversation_id))
 
     @property
     def live_conversations(self) -> int:
@@ -167,15 +164,13 @@ class Annotator:
         return outcomes
 
     def _annotate(self, outcomes: list[Outcome]) -> list[Outcome]:
-        processor, conversations = self._processor, self._conversations
         touched = {outcome.event.conversation_id for outcome in outcomes if type(outcome) is Accepted}
         with self._lock:
-            earlier = [(name, conversations.snapshot(name)) for name in touched]
-            self._conversation_ids |= touched
+            undo = self._conversations.undoing(touched)
             try:
-                return processor.annotate(outcomes)
+                return self._processor.annotate(outcomes)
             except BaseException:  # Such as Ctrl-C in a notebook, after which the same batch is tried again.
-                conversations.roll_back(earlier)
+                undo()
                 raise
 
     def _encode(self, outcomes: list[Outcome]) -> list[dict[str, Any] | None]:

@@ -5,7 +5,6 @@ records. A reader that sorts says how far it has moved each record, as the `shif
 """
 
 from bisect import bisect_right, insort
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import Any
@@ -53,11 +52,11 @@ class LabelPositions:
                     changed.append(outcome)
         return changed
 
-    def restart(self, conversation_id: str, length_of: Callable[[str], int]) -> None:
+    def restart(self, conversation_id: str, length: int) -> None:
         """The conversation has expired. If it returns, its positions start again but its records' numbers go on."""
         moves = self._moves.pop(conversation_id, None)
         if self._has_seen_labels:
-            self._moves[conversation_id] = _Moves([], length_of(conversation_id) + (moves.lost if moves else 0))
+            self._moves[conversation_id] = _Moves([], length + (moves.lost if moves else 0))
 
     def _note_dropped(self, dropped: Dropped) -> None:
         try:

@@ -5,7 +5,8 @@ A mark counts on a message, or on any object that encloses its text. A marked ob
 
 import json
 import re
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Collection, Container, Mapping
+from itertools import compress, count
 from operator import is_
 from typing import Any
 
@@ -20,6 +21,7 @@ PRIVATE_NOTE = "private note"
 # In an event with one of our roles and a plain speaker, these fields need no closer look.
 _PLAIN_FIELDS = frozenset(("conversation_id", "text", "speaker", "role", "message_id", "timestamp", "closed"))
 _SCALARS = frozenset((int, float, bool, type(None)))
+_NEVER_EQUAL = frozenset((str, bool, type(None)))  # A set would take 1 for True, and the marks do not.
 _NAMING_FIELD = re.compile(r"(\w*_)?(id|name|email)|\w+(Id|Name)")
 _CUT = object()
 
@@ -40,6 +42,36 @@ def publishable(fields: Fields) -> Fields:
     if isinstance(text := fields.get("text"), str):
         kept["text"] = text  # What someone typed is not a nested note, even if it is JSON.
     return kept
+
+
+def suspects(records: list[Fields]) -> Collection[int]:
+    """Where `publishable` may cut or refuse something. It looks at a field at a time, which is far quicker."""
+    roles, speakers = _column(records, "role", AGENT), _column(records, "speaker", "")
+    if not ({*map(type, roles), *map(type, speakers)} <= {str} and {*roles} <= ROLES.keys()):
+        return range(len(records))
+    found: set[int] = set()
+    for name in set().union(*records) - _PLAIN_FIELDS:
+        values = _column(records, name)
+        if not note_test(name):
+            if not _is_clean({name: values}):
+                found.update(at for at, value in enumerate(values) if not _is_clean({name: value}))
+        elif {*map(type, values)} <= _NEVER_EQUAL:
+            marks = {value for value in set(values) if not _is_clean({name: value})}
+            found.update(compress(count(), map(marks.__contains__, values)))
+        else:
+            return range(len(records))
+    return found
+
+
+def _column(records: list[Fields], name: str, default: object = None) -> list[Any]:
+    return [record.get(name, default) for record in records]
+
+
+def _is_clean(fields: Fields) -> bool:
+    try:
+        return publishable(fields) is fields
+    except (NotAMessage, RecursionError):
+        return False
 
 
 def _cut_out(marked: Any) -> Any:

@@ -3,55 +3,40 @@
 Files, Kafka, HTTP and the library differ only in the decoder and the encoder at its ends.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
-from streamer.core.annotation import Annotation
-from streamer.core.annotator import EventAnnotator, Redelivery
-from streamer.core.errors import InvalidEvent, NotAMessage, OverLimit
-from streamer.core.events import Fields, conversation_id_from, event_from
+from streamer.core.annotator import EventAnnotator, Results
+from streamer.core.chunk import Redelivery
+from streamer.core.errors import REDELIVERY, InvalidEvent, NotAMessage
+from streamer.core.events import conversation_id_from, event_from
 from streamer.core.expiry import Expiry
-from streamer.core.message_ids import REDELIVERY
 from streamer.processing.counts import Counts
 from streamer.processing.label_positions import LabelPositions
 from streamer.processing.outcomes import Accepted, Dropped, Outcome, place_only
-from streamer.processing.private_notes import publishable
+from streamer.processing.reading import TOO_DEEP, Decoder, Encoder, Mapper, Reader
 from streamer.processing.redaction.annotator import RedactingAnnotator
 
 if TYPE_CHECKING:
     from streamer.processing.redaction.redactor import Redactor
 
-TOO_DEEP = "the record is nested too deeply: flatten it"
 
+@dataclass
+class Begun:
+    """Records that the model has been given. Some conversations end after them, and those that `expired` may return."""
 
-class Decoder(Protocol):
-    """Both methods may raise `InvalidEvent`."""
-
-    def decode(self, record: Any) -> tuple[Fields, bytes | None]:
-        """A record's fields and, if it came as JSON, those fields as they were written, less any annotation."""
-
-    def conversation_id(self, record: Any) -> str | None:
-        """What stands in for the field, where a message lacks it."""
-
-
-class Encoder(Protocol):
-    """It works in two steps, so that what cannot be written is refused before it has changed a conversation."""
-
-    def prepare(self, fields: Fields, as_written: bytes | None) -> Any:
-        """The body of a message, without any earlier annotation. Raises `InvalidEvent`."""
-
-    def finish(self, body: Any, annotation: Annotation) -> Any: ...
-
-
-class Mapper(Protocol):
-    def items(self, record: Fields) -> list[tuple[Fields, str | None]]:
-        """The messages in someone else's record, in our form, each with the reason to skip it if there is one."""
+    outcomes: list[Outcome]
+    accepted: list[Accepted]
+    results: Callable[[], Results]
+    ended: list[str] = field(default_factory=list)
+    expired: list[str] = field(default_factory=list)
+    expired_lengths: list[int] = field(default_factory=list)
 
 
 @dataclass
 class Processor:
-    """`process` takes records the whole way. Kafka takes the steps singly, since it re-keys after the first."""
+    """`process` takes records the whole way. Files and Kafka take single steps, to read while the model works."""
 
     annotator: EventAnnotator
     decoder: Decoder
@@ -63,100 +48,81 @@ class Processor:
     def __post_init__(self) -> None:
         if self.redactor is not getattr(self.annotator, "redactor", None):
             raise TypeError("a processor and its annotator share one redactor: use annotator_for(model, redactor)")
+        self._reader = Reader(self.decoder, self.encoder)
+        self._latest: Begun | None = None
 
-    def process(
-        self, records: Iterable[Any], mapper: Mapper | None, expiry: Expiry | None, present: float, ahead: bool = False
-    ) -> list[Outcome]:
-        outcomes = self.annotate(self.read(records, mapper), ahead)
-        if expiry:
-            events = [outcome.event for outcome in outcomes if type(outcome) is Accepted]
-            expiry.touch({event.conversation_id: event.timestamp for event in events}, present)
-            self.forget(expiry.sweep())
-        return outcomes
+    def process(self, records: Iterable[Any], mapper: Mapper | None, expiry: Expiry, present: float) -> list[Outcome]:
+        begun = self.begin(self.read(records, mapper))
+        self.expire_after(begun, expiry, present)
+        return self.finish(begun)
 
     def read(self, records: Iterable[Any], mapper: Mapper | None = None) -> list[Outcome]:
-        """Everything up to redaction, which changes no conversation and no count. Only ids are public by then.
-
-        A file's reader gives a `Dropped` in place of a row that it could make no record of.
-        """
-        outcomes: list[Outcome] = []
-        decode, check = self.decoder.decode, self._check
-        for origin, record in enumerate(records):
-            if type(record) is Dropped:
-                outcomes.append(Dropped(origin, record.cause, record.fields))
-                continue
-            try:
-                fields, as_written = decode(record)
-                if mapper is None:
-                    outcomes.append(check(origin, record, fields, as_written))
-                    continue
-                for message, reason in mapper.items(fields):
-                    outcomes.append(Dropped(origin, NotAMessage(reason)) if reason else check(origin, record, message))
-            except InvalidEvent as cause:
-                outcomes.append(
-                    Dropped(origin, cause.with_traceback(None), cause.place if type(cause) is OverLimit else {})
-                )
+        """Everything up to redaction, which changes no conversation and no count. Only ids are public by then."""
+        outcomes = self._reader.read(list(records), mapper)
         if self.redactor:
             for outcome in outcomes:
                 if type(outcome) is Accepted:
                     outcome.event.conversation_id = self.redactor.conversation_id(outcome.event.conversation_id)
         return outcomes
 
-    def annotate(self, outcomes: list[Outcome], ahead: bool = False) -> list[Outcome]:
-        """Redact and annotate those that were accepted, drop the redeliveries among them, and count them all.
+    def annotate(self, outcomes: list[Outcome]) -> list[Outcome]:
+        return self.finish(self.begin(outcomes))
 
-        With `ahead`, the annotations are complete only after the next call, or after the annotator's `catch_up`.
-        """
+    def begin(self, outcomes: list[Outcome], ahead: bool = False) -> Begun:
+        """Redact those that were accepted, and give them to the model. With `ahead`, it works on another core."""
+        self._end_conversations()
         if isinstance(annotator := self.annotator, RedactingAnnotator):
-            outcomes[:] = [self._redact(outcome, annotator) for outcome in outcomes]
-        events = [outcome.event for outcome in outcomes if type(outcome) is Accepted]
-        results, counts, dropped = iter(annotator.annotate(events, ahead)), self.counts, 0
-        for at, outcome in enumerate(outcomes):
-            if type(outcome) is Accepted:
-                if type(result := next(results)) is not Redelivery:
-                    outcome.annotation = result
-                    if outcome.event.unreadable:
-                        counts.ignored.update(outcome.event.unreadable)
-                    continue
-                outcome = Dropped(outcome.origin, NotAMessage(REDELIVERY), place_only(outcome.fields), result.position)
-                outcomes[at] = outcome
-            dropped += 1
-            if outcome.is_rejected:
+            outcomes = [self._redact(outcome, annotator) for outcome in outcomes]
+        accepted = [outcome for outcome in outcomes if type(outcome) is Accepted]
+        self._latest = Begun(outcomes, accepted, annotator.begin([message.event for message in accepted], ahead))
+        return self._latest
+
+    def expire_after(self, begun: Begun, expiry: Expiry, present: float) -> None:
+        expiry.touch({message.event.conversation_id: message.event.timestamp for message in begun.accepted}, present)
+        begun.expired = expiry.sweep()
+
+    def finish(self, begun: Begun) -> list[Outcome]:
+        """Give the messages their annotations, drop the redeliveries, and count all. The next may have begun."""
+        outcomes, counts, copies = begun.outcomes, self.counts, {}
+        for message, result in zip(begun.accepted, begun.results(), strict=True):
+            if type(result) is Redelivery:
+                cause, place = NotAMessage(REDELIVERY), place_only(message.fields)
+                copies[id(message)] = Dropped(message.origin, cause, place, result.position)
+                continue
+            message.annotation = result
+            if message.event.unreadable:
+                counts.ignored.update(message.event.unreadable)
+        if copies:
+            outcomes = [copies.get(id(outcome), outcome) for outcome in outcomes]
+        counts.accepted += (accepted := len(begun.accepted) - len(copies))
+        for outcome in outcomes if accepted < len(outcomes) else ():
+            if type(outcome) is Dropped and outcome.is_rejected:
                 counts.rejected += 1
-            else:
+            elif type(outcome) is Dropped:
                 counts.skipped[str(outcome.cause)] += 1
-        counts.accepted += len(outcomes) - dropped
-        for message in self.label_positions.renumber(outcomes) if self.label_positions else ():
-            message.body = self.encoder.prepare(message.fields, None)
+        if begun is self._latest:
+            self._end_conversations()
+        if self.label_positions:
+            for message in self.label_positions.renumber(outcomes):
+                message.body = self.encoder.prepare(message.fields, None)
+            for conversation_id, length in zip(begun.expired, begun.expired_lengths, strict=True):
+                self.label_positions.restart(conversation_id, length)
         return outcomes
 
-    def forget(self, expired: list[str]) -> None:
-        for conversation_id in expired:
-            if self.label_positions:
-                self.label_positions.restart(conversation_id, self.annotator.length_of)
-            self.annotator.forget(conversation_id)
+    def forget(self, expired: list[str]) -> list[int]:
+        """Returns how long each conversation was."""
         self.counts.expired += len(expired)
+        return list(map(self.annotator.forget, expired))
 
     def encode(self, message: Accepted) -> Any:
         return self.encoder.finish(message.body, message.annotation)
 
-    def _check(self, origin: int, record: Any, given: Fields, as_written: bytes | None = None) -> Outcome:
-        try:
-            fields = publishable(given)
-        except NotAMessage as note:
-            return Dropped(origin, note.with_traceback(None), place_only(given))
-        except RecursionError:
-            return Dropped(origin, InvalidEvent(TOO_DEEP), place_only(given))
-        try:
-            name = fields.get("conversation_id")
-            if (name is None or (type(name) is str and not name)) and (name := self.decoder.conversation_id(record)):
-                fields = fields | {"conversation_id": name}
-            event = event_from(fields)
-            return Accepted(
-                origin, fields, event, self.encoder.prepare(fields, as_written if fields is given else None)
-            )
-        except InvalidEvent as cause:
-            return Dropped(origin, cause.with_traceback(None), fields)
+    def _end_conversations(self) -> None:
+        latest, self._latest = self._latest, None
+        if latest and (latest.expired or latest.ended):
+            latest.expired_lengths = self.forget(latest.expired)
+            for conversation_id in latest.ended:
+                self.annotator.forget(conversation_id)
 
     def _redact(self, outcome: Outcome, annotator: RedactingAnnotator) -> Outcome:
         """The one place where personal data is taken out. Of a record that is dropped, only its place is left."""

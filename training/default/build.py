@@ -9,6 +9,7 @@ from random import Random
 from opencc import OpenCC
 
 from streamer.core.acts import ACTS
+from streamer.core.kernels.jit import Array
 from streamer.core.state import DEFAULT_WINDOW
 from streamer.files.atomic import replacing
 from streamer.learning.labels import LabelledChat
@@ -17,7 +18,6 @@ from streamer.models.compiled.alphabet import build_alphabet
 from streamer.models.compiled.fitting import rehearsal
 from streamer.models.compiled.fitting.augment import is_chinese
 from streamer.models.compiled.fitting.trainer import Course, Schedule, blank_model, fit
-from streamer.models.compiled.jit import Array
 from streamer.models.file import ModelFile
 from training.default import sources
 from training.default.committee import voted

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
-from streamer.core.errors import InvalidEvent
-from streamer.core.message_ids import REDELIVERY
+from streamer.core.errors import REDELIVERY, InvalidEvent
 from streamer.files.read.chunk import Chunk
 from streamer.files.read.conversations import Conversations
 from streamer.files.read.entry import Entry

@@ -1,11 +1,11 @@
 """Each character's normal form and kind. The table is stored in the model, so Unicode updates change no answer."""
 
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from streamer.models.compiled.jit import Array, kernel, signed
+from streamer.core.kernels.jit import Array, kernel, signed
 
 # SILENT characters vanish, so that "don't" and "dont" are one word. IDEOGRAPHs are a token each.
 # A SIGIL starts a handle or a signature, as in @acme and ^Jo.
@@ -13,6 +13,10 @@ LETTER, DIGIT, SILENT, SPACE, IDEOGRAPH, MARK, EMOJI, SIGIL = range(8)
 
 _PLANE = 0x10000
 _KIND_SHIFT = 24
+
+
+def code_points(texts: Iterable[str]) -> Array:
+    return np.frombuffer("".join(texts).encode("utf-32-le"), np.uint32)
 
 
 def build_alphabet(simplify: Callable[[str], str] = str) -> Array:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from streamer.core.errors import InvalidModel
-from streamer.models.compiled.jit import Array
+from streamer.core.kernels.jit import Array
 from streamer.models.compiled.network import WEIGHTS
 from streamer.models.compiled.vector import WIDTH
 from streamer.models.file import ModelFile

@@ -4,25 +4,10 @@ import math
 
 import numpy as np
 
-from streamer.core.state import MAX_WAITING, NO_PARENT, UNDECIDED
-from streamer.models.compiled.cues import ROLE_CODES
-from streamer.models.compiled.jit import Array, Record, kernel, layout
+from streamer.core.kernels.columns import ROLE_CODES
+from streamer.core.kernels.jit import Array, Record, kernel
+from streamer.core.state import NO_PARENT, UNDECIDED
 from streamer.models.compiled.network import best
-
-# The last three count the entries that the message has in the arrays of settled items, confidences and segments.
-DECISION, PACKED_DECISION = layout(
-    {
-        "act_confidence": "d",
-        "parent_confidence": "d",
-        "parent": "q",
-        "act": "h",
-        "waits": "?",
-        "settled": "b",
-        "items": "b",
-        "pieces": "i",
-    }
-)
-MAX_ITEMS = MAX_WAITING + 1  # Before the oldest gives way.
 
 _CUSTOMER = ROLE_CODES["customer"]
 

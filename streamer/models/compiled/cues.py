@@ -6,15 +6,16 @@ Time gaps are left out: they did not help on real chats.
 
 import numpy as np
 
+from streamer.core.kernels.columns import SYSTEM_CODE
+from streamer.core.kernels.jit import Array, Record, kernel, signed
 from streamer.core.state import NO_PARENT
-from streamer.models.compiled.jit import Array, Record, kernel, signed
 from streamer.models.compiled.memory import contains, overlap
 
 MAX_ACTS = 127
 NO_ACT = MAX_ACTS  # No such message, or an act that only another model knows.
-ROLE_CODES = {None: 0, "customer": 1, "agent": 2, "bot": 3}
+ROLES = SYSTEM_CODE  # The last role, which no model sees.
 
-_ACTS, _ROLES, _STEPS = MAX_ACTS + 1, len(ROLE_CODES), 16
+_ACTS, _STEPS = MAX_ACTS + 1, 16
 _sizes: list[int] = []
 
 
@@ -24,8 +25,8 @@ def cue_rows(count: int) -> int:
     return sum(_sizes) - count
 
 
-_PLACE = cue_rows(_STEPS * _ROLES)
-_RUN = cue_rows(4 * 4 * _ROLES)
+_PLACE = cue_rows(_STEPS * ROLES)
+_RUN = cue_rows(4 * 4 * ROLES)
 _LENGTH = cue_rows(_STEPS * 3)
 _LAST_ACT = cue_rows(_ACTS * 2)
 _SECOND_LAST_ACT = cue_rows(_ACTS * 2)
@@ -34,9 +35,9 @@ _OTHERS_LAST_ACT = cue_rows(_ACTS)
 _ADDRESSING = cue_rows(2 * 2 * _STEPS)
 CONTEXT_CUES = len(_sizes)
 
-_DISTANCE = cue_rows(_STEPS * _ROLES * 2)
+_DISTANCE = cue_rows(_STEPS * ROLES * 2)
 _ACT = cue_rows(_ACTS * 2 * 2)
-_REPLIES = cue_rows(3 * 2 * _ROLES * 2)
+_REPLIES = cue_rows(3 * 2 * ROLES * 2)
 _LATEST_REPLY = cue_rows(_ACTS * 2)
 _NEXT_ACT = cue_rows(_ACTS * 2)
 _TURNS = cue_rows(6 * 2 * 2 * 2)
@@ -80,8 +81,8 @@ def find_context_cues(notes: Array, earlier: int, cues: Array) -> None:
         addressed |= _addresses(notes[at], message)
     run = others - 1 if others else earlier
     strangeness = (message.familiarity < 1) + (message.familiarity < 0.6)
-    cues[0] = _PLACE + _step(message.position) * _ROLES + message.role
-    cues[1] = _RUN + (min(run, 3) * 4 + min(waiting, 3)) * _ROLES + message.role
+    cues[0] = _PLACE + _step(message.position) * ROLES + message.role
+    cues[1] = _RUN + (min(run, 3) * 4 + min(waiting, 3)) * ROLES + message.role
     cues[2] = _LENGTH + _step(message.length) * 3 + strangeness
     cues[3] = _LAST_ACT + _act_and_side(notes, earlier, 1)
     cues[4] = _SECOND_LAST_ACT + _act_and_side(notes, earlier, 2)
@@ -114,10 +115,10 @@ def find_pair_cues(notes: Array, earlier: int, window: int, cues: Array, answer_
         mentions = (mentions * 2 + (message.first_word == candidate.first_word)) * 2 + (theirs_since == 0)
         is_partner = (own > 0) & (_addresses(notes[own], candidate) | (candidate.speaker == notes[partner].speaker))
         row = cues[at]
-        row[0] = _DISTANCE + ((_step(at) if at <= window else 0) * _ROLES + message.role) * 2 + same
+        row[0] = _DISTANCE + ((_step(at) if at <= window else 0) * ROLES + message.role) * 2 + same
         answer_counts[at] = answered
         row[1] = _ACT + (candidate.act * 2 + candidate.waiting) * 2 + same
-        row[2] = _REPLIES + ((min(answered, 2) * 2 + (continued > 0)) * _ROLES + candidate.role) * 2 + same
+        row[2] = _REPLIES + ((min(answered, 2) * 2 + (continued > 0)) * ROLES + candidate.role) * 2 + same
         row[3] = _LATEST_REPLY + _act_and_side(notes, earlier, latest_reply)
         row[4] = _NEXT_ACT + _act_and_side(notes, earlier, at - 1)
         row[5] = _TURNS + ((min(turns, 5) * 2 + starts_turn) * 2 + ends_turn) * 2 + same

@@ -1,13 +1,11 @@
-"""The model's cache of one conversation: a note for each remembered message, newest first.
+"""The model's view of one conversation: a note for each remembered message, newest first.
 
 Note 0 is the message being decided. Everything in a note follows from a `state.Message`.
 """
 
 import numpy as np
 
-from streamer.core.state import MAX_WAITING
-from streamer.core.waiting import keep_remembered
-from streamer.models.compiled.jit import Array, Record, kernel, record
+from streamer.core.kernels.jit import Array, Record, kernel, record
 from streamer.models.compiled.ngrams import Lexicon, find_rows, foresee_rows, hash_ngrams, key_of, row_of
 from streamer.models.compiled.tokens import mix, tokenise
 from streamer.models.compiled.topics import BYTE_SCALE, Words, find_topic, find_words, foresee_words
@@ -26,7 +24,6 @@ NOTE = record(
     parent="i8",
     speaker="i8",
     confidence="f8",  # That it waits, if it does.
-    home="i4",  # Its place in the cache's pool.
     name="u4",  # The keys of the speaker's name (0 without one), the text's first word and the whole text.
     first_word="u4",
     whole_text="u4",
@@ -41,29 +38,30 @@ NOTE = record(
 )
 
 
-def notes_needed(window: int) -> int:
-    return 1 + window + MAX_WAITING
+@kernel
+def place(note: Record, message: Record, act: int) -> None:
+    """Give a note its message's place in the conversation, which later messages may have changed."""
+    note.position, note.speaker, note.role = message.position, message.speaker, message.role
+    note.parent, note.act, note.waiting, note.confidence = message.parent, act, message.waiting, message.confidence
 
 
 @kernel
 def describe(
     lexicon: Lexicon,
     known: Words,
-    arrival: Record,
-    codes: Array,
+    name: Array,
+    text: Array,
     tokens: Record,
     ngrams: Record,
     topic: Record,
     note: Record,
 ) -> None:
-    """Fill a note with all that needs no weights. `codes` holds the speaker's name, then the clipped text."""
-    note.position, note.speaker, note.role = arrival.position, arrival.speaker, arrival.role
-    note.parent, note.act, note.waiting = arrival.parent, arrival.act, arrival.waiting
-    note.name, note.confidence = 0, arrival.confidence
-    if arrival.name_length:
-        tokenise(lexicon.alphabet, codes[: arrival.name_length], tokens)
+    """Fill a note with all that follows from the speaker's name and the clipped text, and needs no weights."""
+    note.name = 0
+    if len(name):
+        tokenise(lexicon.alphabet, name, tokens)
         note.name = _first_spelling(tokens)
-    read(lexicon, known, codes[arrival.name_length : arrival.name_length + arrival.text_length], tokens, ngrams, topic)
+    read(lexicon, known, text, tokens, ngrams, topic)
     for ask in range(2):
         for at in range(WIDTH):
             note.asks[ask, at] = np.int32(topic.asks[ask, at] * np.float32(BYTE_SCALE))
@@ -130,15 +128,3 @@ def overlap(one: Array, other: Array) -> int:
     for at in range(_SKETCH_WORDS):
         shared += count_bits(one[at] & other[at])
     return shared
-
-
-keep_remembered_notes = kernel(keep_remembered)
-
-
-@kernel
-def remember(notes: Array, earlier: int, window: int) -> int:
-    """Move note 0 into the past, let go of what the core lets go, and return how many remain."""
-    kept = keep_remembered_notes(notes, earlier + 1, window)
-    for at in range(kept, 0, -1):
-        notes[at] = notes[at - 1]
-    return kept

@@ -7,10 +7,11 @@ import numpy as np
 
 from streamer.core.accents import composed
 from streamer.core.acts import ASKING, COURTESIES, GREETINGS, NO, RANKS, STATEMENT, YES
+from streamer.core.kernels.columns import Desk
+from streamer.core.kernels.jit import Array, aligned_zeros, record
 from streamer.core.state import clip
+from streamer.models.compiled.alphabet import code_points
 from streamer.models.compiled.architecture import LAYERS, UNTUNED, WORD_ARRAYS, current
-from streamer.models.compiled.arrivals import code_points
-from streamer.models.compiled.jit import Array, aligned_zeros, record
 from streamer.models.compiled.network import SETTINGS, WEIGHTS
 from streamer.models.compiled.ngrams import build_index
 from streamer.models.compiled.serving import WORK, write_topics
@@ -60,6 +61,6 @@ class CompiledModel:
         write_topics(self.alphabet, self.words, code_points(read), ends, aligned_zeros((1,), WORK), topics)
         return topics
 
-    def tagger(self) -> CompiledTagger:
+    def tagger(self, desk: Desk) -> CompiledTagger:
         tables = self.parameters, self.alphabet, self.places, self.vectors, *self.words
-        return CompiledTagger(tables, self.acts, self.window, self.cache_bytes)
+        return CompiledTagger(tables, desk, self.cache_bytes)

@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
+from streamer.core.kernels.jit import Array, Record, kernel, record
+from streamer.core.state import most_messages
 from streamer.models.compiled.cues import (
     MAX_ACTS,
     find_context_cues,
     find_pair_cues,
     latest_by,
 )
-from streamer.models.compiled.jit import Array, Record, kernel, record
-from streamer.models.compiled.memory import notes_needed
 from streamer.models.compiled.ngrams import Lexicon
 from streamer.models.compiled.topic_cues import ALL_CONTEXT_CUES, ALL_PAIR_CUES, CUE_ROWS, find_topic_cues
 from streamer.models.compiled.topics import TOPIC
@@ -31,7 +31,7 @@ from streamer.models.compiled.vector import (
 )
 
 MAX_WINDOW = 200
-MAX_NOTES = notes_needed(MAX_WINDOW)
+MAX_NOTES = most_messages(MAX_WINDOW)
 
 WEIGHTS = record(
     from_sum=MATRIX,

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from streamer.core.kernels.jit import Array, Record, kernel, record, signed
 from streamer.core.state import CLIP_CHARS
-from streamer.models.compiled.jit import Array, Record, kernel, record, signed
 from streamer.models.compiled.tokens import mix
 from streamer.models.compiled.vector import prefetch
 

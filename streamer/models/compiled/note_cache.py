@@ -1,115 +1,64 @@
-"""The notes of many conversations, in one pool, so that a conversation takes only as many as it has messages.
+"""The notes of the latest messages, in a ring, so that each new one takes the place of the oldest.
 
-A conversation's *slot* lists where its notes lie, newest first. Each message gathers them into the kernel's workspace.
+A remembered message holds a *ticket*: the ring's lap and the place where its note was written. Nothing is ever let go
+or changed. A note that has been written over is made again from the message's words.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
-from streamer.models.compiled.jit import Array, aligned_zeros, kernel
-from streamer.models.compiled.memory import NOTE, keep_remembered_notes, notes_needed
+from streamer.core.kernels.jit import Array, Record, aligned_zeros, kernel, record
+from streamer.models.compiled.memory import NOTE
+from streamer.models.compiled.vector import prefetch
 
-# What later messages change about a note stays with its place, so that the pool is written once for each message.
-_PLACE = np.dtype([("confidence", "f8"), ("home", "i4"), ("waiting", "?")], align=True)
-
+_LAP = 2**32
 _FIRST_BYTES = 2**24
-_FIRST_SLOTS = 1024
+_RECALLS_TO_GROW = 1 / 8  # For each place in the ring.
 
-
-class Notes(NamedTuple):
-    """`free` is a stack of the pool's unused places, and its first entry is its height."""
-
-    pool: Array
-    free: Array
-    places: Array
-    counts: Array
+# `recalls` counts the notes that had to be made again, and halves with each lap.
+_RING = record(next_ticket="i8", filled="i8", recalls="i8")
 
 
 class NoteCache:
-    """It starts small, and grows towards `max_bytes` only while conversations that it has let go keep coming back."""
+    """It starts small, and grows towards `max_bytes` only while the notes that it has lost keep being needed."""
 
-    def __init__(self, window: int, max_bytes: int) -> None:
-        self._per_slot, self._most_notes = notes_needed(window), max_bytes // NOTE.itemsize
-        places = np.zeros((0, self._per_slot), _PLACE)
-        self.arrays = Notes(np.zeros(0, NOTE), np.zeros(1, np.int32), places, np.zeros(0, np.int32))
-        self._free_slots: list[int] = []
-        self._released: list[int] = []
-        self._recalls = 0
-        self._grow_pool(min(_FIRST_BYTES, max_bytes) // NOTE.itemsize)
+    def __init__(self, max_bytes: int) -> None:
+        self._most_notes = min(max(max_bytes // NOTE.itemsize, 1), _LAP - 1)
+        self._notes = aligned_zeros((min(_FIRST_BYTES // NOTE.itemsize, self._most_notes),), NOTE)
+        self._ring = np.zeros(1, _RING)
+        self._ring["next_ticket"] = 2 * _LAP  # So that ticket 0 has lapsed.
 
-    def open(self, is_recall: bool) -> int:
-        self._recalls += is_recall
-        if not self._free_slots:
-            self._grow_slots()
-        return self._free_slots.pop()
-
-    def release(self, slot: int) -> None:
-        self._released.append(slot)
-
-    def has_room(self, arrivals: int) -> bool:
-        """Whether so many messages would fit, even if each had to recall a whole conversation."""
-        if self._released:
-            self._free_released()
-        needed, (pool, free, _, counts) = arrivals * self._per_slot, self.arrays
-        if free[0] < needed:
-            is_too_small = 8 * self._recalls > len(counts) - len(self._free_slots)
-            if (size := max(2 * needed, min(2 * len(pool), self._most_notes) * is_too_small)) > len(pool):
-                self._grow_pool(size)
-        return bool(self.arrays.free[0] >= needed)
-
-    def _free_released(self) -> None:
-        _, free, places, counts = self.arrays
-        homes = places["home"][self._released][np.arange(self._per_slot) < counts[self._released, None]]
-        free[free[0] + 1 : free[0] + 1 + len(homes)] = homes
-        free[0] += len(homes)
-        counts[self._released] = 0
-        self._free_slots += self._released
-        self._released.clear()
-
-    def _grow_pool(self, size: int) -> None:
-        old, old_free = self.arrays.pool, self.arrays.free
-        pool, free, added = aligned_zeros((size,), NOTE), np.zeros(size + 1, np.int32), size - len(old)
-        pool.view(np.uint8)[: old.nbytes] = old.view(np.uint8)
-        free[0] = old_free[0] + added
-        free[1 : free[0] + 1] = np.concatenate((np.arange(size - 1, len(old) - 1, -1), old_free[1 : old_free[0] + 1]))
-        self.arrays, self._recalls = self.arrays._replace(pool=pool, free=free), 0
-
-    def _grow_slots(self) -> None:
-        _, _, places, counts = self.arrays
-        added = max(len(counts), _FIRST_SLOTS)
-        self._free_slots += range(len(counts) + added - 1, len(counts) - 1, -1)
-        more = np.zeros((added, self._per_slot), _PLACE)
-        self.arrays = self.arrays._replace(places=np.concatenate((places, more)), counts=np.pad(counts, (0, added)))
+    def arrays(self) -> tuple[Array, Array]:
+        _, filled, recalls = self._ring.item()
+        if recalls > _RECALLS_TO_GROW * len(self._notes) and len(self._notes) < self._most_notes:
+            kept = self._notes[:filled].view(np.uint8)
+            self._notes = aligned_zeros((min(2 * len(self._notes), self._most_notes),), NOTE)
+            self._notes.view(np.uint8)[: len(kept)] = kept
+        return self._notes, self._ring
 
 
 @kernel
-def gather(cache: Notes, slot: int, notes: Array) -> int:
-    """Copy a slot's notes to `notes[1:]`, and return their number."""
-    places, earlier = cache.places[slot], cache.counts[slot]
-    for at in range(earlier):
-        notes[at + 1] = cache.pool[places[at].home]
-        notes[at + 1].waiting, notes[at + 1].confidence = places[at].waiting, places[at].confidence
-    return int(earlier)
+def foresee(cached: Array, ticket: int) -> None:
+    """Among many conversations, a note has long left the CPU's caches by the time that it is needed."""
+    prefetch(cached, ticket % _LAP)
 
 
 @kernel
-def put_back(cache: Notes, slot: int, notes: Array, earlier: int, window: int) -> None:
-    """Add note 0 to its slot, and free the notes that the core lets go."""
-    places, free = cache.places[slot], cache.free
-    notes[0].home, free[0] = free[free[0]], free[0] - 1
-    cache.pool[notes[0].home] = notes[0]
-    for at in range(earlier + 1):
-        places[at].home, places[at].waiting, places[at].confidence = (
-            notes[at].home,
-            notes[at].waiting,
-            notes[at].confidence,
-        )
-    kept = cache.counts[slot] = keep_remembered_notes(places, earlier + 1, window)
-    found = 0
-    for at in range(earlier + 1):
-        if found < kept and places[found].home == notes[at].home:
-            found += 1
-        else:
-            free[0] += 1
-            free[free[0]] = notes[at].home
+def fetch(cached: Array, ring: Record, ticket: int, notes: Array, at: int) -> bool:
+    """Copy a note to `notes[at]`, if it is still there."""
+    if ticket < ring.next_ticket - _LAP:
+        ring.recalls += ticket != 0
+        return False
+    notes[at] = cached[ticket % _LAP]
+    return True
+
+
+@kernel
+def keep(cached: Array, ring: Record, note: Record) -> int:
+    """Returns the note's ticket."""
+    if ring.next_ticket % _LAP == len(cached):
+        ring.next_ticket += _LAP - len(cached)
+        ring.recalls //= 2
+    ticket: int = ring.next_ticket
+    cached[ticket % _LAP], ring.next_ticket = note, ticket + 1
+    ring.filled = max(ring.filled, ticket % _LAP + 1)
+    return ticket

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from streamer.core.kernels.jit import Array, Record, kernel, record
 from streamer.models.compiled.alphabet import DIGIT, IDEOGRAPH, MARK, SPACE, look_up
 from streamer.models.compiled.cues import MAX_ACTS
-from streamer.models.compiled.jit import Array, Record, kernel, record
 from streamer.models.compiled.memory import read
 from streamer.models.compiled.network import best, encode, score_acts, situate
 from streamer.models.compiled.ngrams import Lexicon

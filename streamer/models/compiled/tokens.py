@@ -1,8 +1,8 @@
 """Text to token hashes: words, single Chinese characters and marks. Numbers, links and emoji become their type."""
 
+from streamer.core.kernels.jit import Array, Record, kernel, record, signed
 from streamer.core.state import CLIP_CHARS
 from streamer.models.compiled.alphabet import DIGIT, EMOJI, IDEOGRAPH, MARK, SIGIL, SILENT, SPACE, look_up
-from streamer.models.compiled.jit import Array, Record, kernel, record, signed
 
 # `stems` and `endings` hash a long word's first and last letters, and are 0 for other tokens.
 # A stem's hash is that of the word that it spells, so "ships" meets "ship".

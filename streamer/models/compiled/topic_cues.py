@@ -1,21 +1,21 @@
 """Cues from the word vectors and the chat's style: how well a message fits each earlier one as its answer."""
 
-from streamer.models.compiled.cues import CONTEXT_CUES, PAIR_CUES, ROLE_CODES, cue_rows
-from streamer.models.compiled.jit import Array, Record, kernel, signed
+from streamer.core.kernels.jit import Array, Record, kernel, signed
+from streamer.models.compiled.cues import CONTEXT_CUES, PAIR_CUES, ROLES, cue_rows
 from streamer.models.compiled.topics import MAX_CLAUSES, cosine
 
-_ROLES, _STYLES, _FITS, _LEADS = len(ROLE_CODES), 4 * 3 * 2, 16, 12
+_STYLES, _FITS, _LEADS = 4 * 3 * 2, 16, 12
 
-_STYLE = cue_rows(_STYLES * _ROLES)
-_QUESTIONS = cue_rows(3 * (MAX_CLAUSES + 1) * _ROLES)
-_BEST_FIT = cue_rows((_FITS + 1) * _ROLES)
+_STYLE = cue_rows(_STYLES * ROLES)
+_QUESTIONS = cue_rows(3 * (MAX_CLAUSES + 1) * ROLES)
+_BEST_FIT = cue_rows((_FITS + 1) * ROLES)
 ALL_CONTEXT_CUES = CONTEXT_CUES + 3
 
 _FIT = cue_rows(_FITS * 2 * 2)
 _LEAD = cue_rows((_LEADS + 1) * 2 * 2)
 _CLAUSE_FIT = cue_rows(_FITS * 3 * 2)
 _COVERAGE = cue_rows((_FITS // 2 + 1) * 3 * 3)
-_ITEM = cue_rows(3 * 3 * 4 * _ROLES)
+_ITEM = cue_rows(3 * 3 * 4 * ROLES)
 _STYLED_DISTANCE = cue_rows(_STYLES * 3 * 2)
 ALL_PAIR_CUES = PAIR_CUES + 6
 CUE_ROWS = cue_rows(0)
@@ -67,9 +67,9 @@ def find_topic_cues(notes: Array, earlier: int, trace: Record) -> None:
         if notes[at].waiting:
             items, best_item = items + 1, max(best_item, fits[at])
     cues = trace.context_cues[CONTEXT_CUES:]
-    cues[0] = _STYLE + style * _ROLES + message.role
-    cues[1] = _QUESTIONS + (min(topic.ask_count, 2) * (MAX_CLAUSES + 1) + topic.clause_count) * _ROLES + message.role
-    cues[2] = _BEST_FIT + (_fit_step(best_item) + 1 if items else 0) * _ROLES + message.role
+    cues[0] = _STYLE + style * ROLES + message.role
+    cues[1] = _QUESTIONS + (min(topic.ask_count, 2) * (MAX_CLAUSES + 1) + topic.clause_count) * ROLES + message.role
+    cues[2] = _BEST_FIT + (_fit_step(best_item) + 1 if items else 0) * ROLES + message.role
     newer_items, clauses = 0, min(max(topic.clause_count, 1), 3) - 1
     for at in range(1, earlier + 1):
         candidate, row = notes[at], trace.pair_cues[at][PAIR_CUES:]
@@ -82,7 +82,7 @@ def find_topic_cues(notes: Array, earlier: int, trace: Record) -> None:
         row[1] = _LEAD + ((_lead_step(fits[at] - rival) + 1 if rival > _NO_RIVAL else 0) * 2 + waiting) * 2 + same
         row[2] = _CLAUSE_FIT + (_fit_step(max(one, other)) * 3 + clauses) * 2 + (waiting and not same)
         row[3] = _COVERAGE + (coverage * 3 + min(trace.answer_counts[at], 2)) * 3 + clauses
-        row[4] = _ITEM + (place + (1 + min(topic.ask_count, 2) if waiting else 0)) * _ROLES + message.role
+        row[4] = _ITEM + (place + (1 + min(topic.ask_count, 2) if waiting else 0)) * ROLES + message.role
         row[5] = _STYLED_DISTANCE + (style * 3 + min(at, 3) - 1) * 2 + same
         newer_items += waiting
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from streamer.core.kernels.jit import Array, Record, aligned_zeros, kernel, record
 from streamer.core.state import CLIP_CHARS
-from streamer.models.compiled.jit import Array, Record, aligned_zeros, kernel, record
 from streamer.models.compiled.ngrams import key_of
 from streamer.models.compiled.tokens import mix
 from streamer.models.compiled.vector import VECTOR, WIDTH, Vector, load, prefetch, store, total, zeros

@@ -14,7 +14,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-from streamer.models.compiled.jit import Array
+from streamer.core.kernels.jit import CACHE_LINE, Array
 
 WIDTH = 64
 VECTOR = ("f4", (WIDTH,))
@@ -148,7 +148,7 @@ def store(typing: Any, array: Any, vector: Any) -> Any:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def prefetch(typing: Any, array: Any, index: Any) -> Any:
-    """Start to fetch the first 64 bytes of `array[index]`, so that the waits for many such lines overlap."""
+    """Start to fetch `array[index]`, so that the waits for many overlap. Of a row, it takes the first cache line."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         whole, number = context.make_array(array)(context, builder, values[0]), ir.IntType(32)
@@ -157,7 +157,8 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, number, number, number])
         for_reading, into_every_cache, as_data = number(0), number(3), number(1)
         hint = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
-        builder.call(hint, [line, for_reading, into_every_cache, as_data])
+        for offset in range(0, getattr(array.dtype, "size", 1), CACHE_LINE):
+            builder.call(hint, [builder.gep(line, [number(offset)]), for_reading, into_every_cache, as_data])
         return context.get_dummy_value()
 
     return types.none(array, index), generate

@@ -3,7 +3,7 @@
 That memory is saved, restored and forgotten with the conversation, so every route and restart gives the same output.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Collection
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -90,16 +90,23 @@ class RedactingAnnotator(EventAnnotator):
         super().restore(conversation_id, snapshot)
         self._memories[conversation_id] = memory
 
-    def roll_back(self, earlier: Iterable[tuple[str, bytes | None]]) -> None:
-        earlier = list(earlier)
-        super().roll_back(earlier)
-        for conversation_id, snapshot in earlier:
-            if snapshot and (memory := _decode_stored(snapshot).redaction):
-                self._memories[conversation_id] = memory
+    def undoing(self, conversation_ids: Collection[str]) -> Callable[[], None]:
+        undo_states = super().undoing(conversation_ids)
+        memories = {
+            name: _Memory(memory.key_id, memory.names.copy(), memory.deliveries.copy())
+            for name in conversation_ids
+            if (memory := self._memories.get(name))
+        }
 
-    def forget(self, conversation_id: str) -> None:
-        super().forget(conversation_id)
+        def undo() -> None:
+            undo_states()
+            self._memories |= memories
+
+        return undo
+
+    def forget(self, conversation_id: str) -> int:
         self._memories.pop(conversation_id, None)
+        return super().forget(conversation_id)
 
     def _redacted_state(self, snapshot: bytes) -> tuple[bytes, _Memory]:
         """For a conversation that began without redaction, whose remembered messages would be stored again."""

@@ -9,7 +9,7 @@ import pytest
 from tests.support import ROOT
 
 KERNEL = """
-from streamer.models.compiled.jit import entry_point
+from streamer.core.kernels.jit import entry_point
 from streamer.moved import STEP
 
 @entry_point

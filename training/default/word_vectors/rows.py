@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from streamer.core.accents import composed
+from streamer.core.kernels.jit import Array, aligned_zeros, entry_point
 from streamer.core.state import CLIP_CHARS, clip
-from streamer.models.compiled.arrivals import code_points
-from streamer.models.compiled.jit import Array, aligned_zeros, entry_point
+from streamer.models.compiled.alphabet import code_points
 from streamer.models.compiled.tokens import TOKENS, tokenise
 from streamer.models.compiled.topics import NO_WORD, Words, longest_word, row_in, word_key
 

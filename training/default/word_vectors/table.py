@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from streamer.core.acts import ANSWERING, ASKING
+from streamer.core.kernels.jit import Array
 from streamer.learning.labels import LabelledChat
 from streamer.models.compiled.architecture import WORD_ARRAYS
 from streamer.models.compiled.fitting.augment import is_chinese
-from streamer.models.compiled.jit import Array
 from streamer.models.compiled.topics import PLAIN, words_from
 from streamer.models.compiled.vector import WIDTH
 from training.default.word_vectors.rows import keys_of, rows_of

@@ -6,15 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from streamer.core.accents import composed
-from streamer.core.decisions import Arrival
-from streamer.core.events import SYSTEM
-from streamer.core.state import NO_PARENT, Conversation, Message, clip
+from streamer.core.events import SYSTEM, Event
+from streamer.core.kernels.jit import Array
+from streamer.core.state import NO_PARENT
 from streamer.learning.labels import Example, LabelledChat, has_waiting_labels
-from streamer.models.compiled.arrivals import act_codes, to_arrays
+from streamer.models.compiled.fitting.arrivals import to_arrays
 from streamer.models.compiled.fitting.kernels.learning import EXCERPT, MAX_EXCERPT
 from streamer.models.compiled.fitting.kernels.losses import MAX_VOTES, NEVER, TARGET, UNLABELLED
-from streamer.models.compiled.jit import Array
 
 _LABELLED_RUN = 128  # Long chats are cut into runs of this many messages, each after a window of unlabelled context.
 _BURST = 5
@@ -29,10 +27,10 @@ class Dataset(NamedTuple):
 
 def build_dataset(chats: Sequence[LabelledChat], acts: Sequence[str], window: int) -> Dataset:
     assert window + _LABELLED_RUN <= MAX_EXCERPT
-    codes_of_acts = act_codes(acts)
-    arrivals: list[Arrival] = []
+    codes_of_acts = {act: code for code, act in enumerate(acts)}
+    arrivals: list[tuple[int, Event]] = []
     targets: list[tuple[Any, ...]] = []
-    bounds, unused = [], Conversation()
+    bounds = []
     unlabelled = (*_votes({}), *_votes({}), UNLABELLED, UNLABELLED)
     for chat in chats:
         settled_at = _settlements(chat)
@@ -41,15 +39,13 @@ def build_dataset(chats: Sequence[LabelledChat], acts: Sequence[str], window: in
             for position in (*context, *run):
                 event = chat[position].event
                 if event.role != SYSTEM:
-                    text = clip(composed(event.text))
-                    message = Message(position, event.speaker, event.role, text, event.timestamp, None)
-                    arrivals.append(Arrival(0, message, text, unused))
+                    arrivals.append((position, event))
                     labelled = position in run
                     targets.append(
                         _target(chat[position], position, codes_of_acts, settled_at) if labelled else unlabelled
                     )
             bounds.append((first, len(arrivals)))
-    records, codes = to_arrays(arrivals, codes_of_acts)
+    records, codes = to_arrays(arrivals)
     code_starts = np.concatenate(([0], np.cumsum(records["name_length"] + records["text_length"])))
     excerpts = np.array([(first, end, code_starts[first]) for first, end in bounds], EXCERPT)
     return Dataset(excerpts, records, codes, np.array(targets, TARGET))

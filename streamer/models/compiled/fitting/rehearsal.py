@@ -10,9 +10,9 @@ import msgspec
 import numpy as np
 
 from streamer.core.events import AGENT, CUSTOMER, Event
+from streamer.core.kernels.jit import Array
 from streamer.learning.labels import Example, Label, LabelledChat
 from streamer.models.compiled.fitting.crossing import Crossing
-from streamer.models.compiled.jit import Array
 
 _Said = tuple[str, str]  # An act and a text.
 

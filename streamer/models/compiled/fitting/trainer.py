@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from streamer.core.kernels.jit import Array, aligned_zeros
 from streamer.learning.labels import LabelledChat
 from streamer.models.compiled.alphabet import build_alphabet
 from streamer.models.compiled.architecture import ARCHITECTURE, LAYERS, NO_REHEARSAL, NO_WORDS, UNTUNED, WORD_ARRAYS
@@ -22,7 +23,6 @@ from streamer.models.compiled.fitting.kernels.learning import (
     learn,
 )
 from streamer.models.compiled.fitting.vocabulary import grow_vocabulary
-from streamer.models.compiled.jit import Array, aligned_zeros
 from streamer.models.compiled.model import new_parameters
 from streamer.models.compiled.network import WEIGHTS
 from streamer.models.compiled.ngrams import Lexicon, build_index

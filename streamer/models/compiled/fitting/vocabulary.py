@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from streamer.core.kernels.jit import Array, aligned_zeros
 from streamer.models.compiled.fitting.dataset import Dataset
 from streamer.models.compiled.fitting.kernels.learning import KEY_SCRATCH, list_keys
-from streamer.models.compiled.jit import Array, aligned_zeros
 from streamer.models.compiled.ngrams import CHECK_BITS, Lexicon
 
 MAX_ROWS = 250_000  # For a new model: 16 MB of embeddings. Adapting may add as many again.

@@ -2,8 +2,8 @@
 
 import math
 
+from streamer.core.kernels.jit import Array, Record, kernel, record
 from streamer.models.compiled.cues import MAX_ACTS, latest_by
-from streamer.models.compiled.jit import Array, Record, kernel, record
 from streamer.models.compiled.network import ENCODING, MAX_NOTES
 from streamer.models.compiled.ngrams import NGRAMS, Lexicon
 from streamer.models.compiled.vector import (

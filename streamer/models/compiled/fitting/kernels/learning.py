@@ -4,8 +4,10 @@ import math
 
 import numpy as np
 
-from streamer.models.compiled.arrivals import code_count
-from streamer.models.compiled.choices import DECISION, MAX_ITEMS, adopt
+from streamer.core.kernels.columns import DECISION, MAX_ITEMS, TO_DECIDE
+from streamer.core.kernels.jit import Array, Record, entry_point, kernel, record
+from streamer.core.kernels.steps import remember
+from streamer.models.compiled.choices import adopt
 from streamer.models.compiled.fitting.kernels.gradients import (
     BACKWARD,
     LESSON,
@@ -14,8 +16,7 @@ from streamer.models.compiled.fitting.kernels.gradients import (
     encode_back,
 )
 from streamer.models.compiled.fitting.kernels.losses import act_loss, link_loss, waiting_loss
-from streamer.models.compiled.jit import Array, Record, entry_point, kernel, record
-from streamer.models.compiled.memory import NOTE, describe, remember
+from streamer.models.compiled.memory import NOTE, describe, place
 from streamer.models.compiled.network import MAX_NOTES, TRACE, decide, encode, take_note
 from streamer.models.compiled.ngrams import NGRAMS, Lexicon, hash_ngrams
 from streamer.models.compiled.tokens import TOKENS, tokenise
@@ -83,12 +84,14 @@ def learn(
         earlier, end = 0, excerpt.first_code
         for index in range(excerpt.first, excerpt.end):
             arrival, target = arrivals[index], targets[index]
-            start, end = end, end + code_count(arrival)
+            name = codes[end : (end := end + arrival.name_length)]
+            text = codes[end : (end := end + arrival.text_length)]
             lesson = lessons[arrival.position % MAX_EXCERPT]
             work.settled_at[arrival.position % MAX_EXCERPT] = target.settled_at
             store(lesson.d_meaning, zeros())
             store(lesson.d_key, zeros())
-            describe(lexicon, words, arrival, codes[start:end], work.tokens, lesson.ngrams, trace.topic, notes[0])
+            describe(lexicon, words, name, text, work.tokens, lesson.ngrams, trace.topic, notes[0])
+            place(notes[0], arrival, TO_DECIDE)
             _drop_ngrams(lesson.ngrams, rate, work)
             encode(weights, lexicon, lesson.ngrams, trace.topic, lesson.encoding)
             for at in range(WIDTH):
@@ -142,8 +145,8 @@ def list_keys(alphabet: Array, arrivals: Array, codes: Array, scratch: Array, ke
     tokens, ngrams = scratch[0].tokens, scratch[0].ngrams
     count = end = 0
     for arrival in arrivals:
-        start, end = end, end + code_count(arrival)
-        tokenise(alphabet, codes[start + arrival.name_length : end], tokens)
+        end += arrival.name_length + arrival.text_length
+        tokenise(alphabet, codes[end - arrival.text_length : end], tokens)
         hash_ngrams(tokens, ngrams)
         for at in range(ngrams.count):
             keys[count + at] = np.int64(ngrams.keys[at]) * 2 + (at < tokens.count)

@@ -2,9 +2,9 @@
 
 import math
 
+from streamer.core.kernels.jit import Array, Record, kernel, record
 from streamer.core.state import NO_PARENT
 from streamer.models.compiled.choices import can_wait
-from streamer.models.compiled.jit import Array, Record, kernel, record
 
 MAX_VOTES = 6
 UNLABELLED = -1

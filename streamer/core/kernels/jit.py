@@ -6,9 +6,11 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import cgutils
+from numba.extending import intrinsic
 from numpy.typing import DTypeLike, NDArray
 
-from streamer.models.compiled.kernel_cache import KernelCache
+from streamer.core.kernels.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Array = NDArray[Any]
@@ -16,7 +18,7 @@ Record = Any  # One element of a structured array, whose fields Numba reads as a
 
 signed = cast(Callable[[Any], int], np.int64)  # Numba makes a float of a signed and an unsigned integer.
 
-_CACHE_LINE = 64
+CACHE_LINE = 64
 
 # Kernels allocate nothing, so Numba's reference counting is turned off.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -37,17 +39,43 @@ def entry_point(function: Function) -> Function:
 def record(**fields: DTypeLike) -> np.dtype[np.void]:
     """A structured type that fills whole cache lines. List its vectors first, so that each starts on one."""
     packed = np.dtype(list(fields.items()), align=True)
-    size = -(-packed.itemsize // _CACHE_LINE) * _CACHE_LINE
+    size = -(-packed.itemsize // CACHE_LINE) * CACHE_LINE
     return np.dtype({"names": list(fields), "formats": list(fields.values()), "itemsize": size}, align=True)
 
 
-def layout(fields: dict[str, str]) -> tuple[np.dtype[np.void], struct.Struct]:
+def layout(**fields: str) -> tuple[np.dtype[np.void], struct.Struct]:
     """One record as kernels see it, and as Python packs and unpacks it, which is quicker than through NumPy."""
     return np.dtype(list(fields.items()), align=True), struct.Struct("".join(fields.values()) + "0q")
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
     size = int(np.prod(shape)) * np.dtype(dtype).itemsize
-    room = np.zeros(size + _CACHE_LINE, np.uint8)
-    start = -room.ctypes.data % _CACHE_LINE
+    room = np.zeros(size + CACHE_LINE, np.uint8)
+    start = -room.ctypes.data % CACHE_LINE
     return room[start : start + size].view(dtype).reshape(shape)
+
+
+@kernel
+def copy_to(buffer: Array, at: int, array: Array) -> int:
+    """Write a contiguous array's bytes into a buffer, and return where they end."""
+    _copy(buffer[at:], array, array.nbytes)
+    return at + array.nbytes
+
+
+@kernel
+def copy_from(buffer: Array, at: int, array: Array) -> int:
+    """Fill a contiguous array from a buffer's bytes, and return where they end."""
+    _copy(array, buffer[at:], array.nbytes)
+    return at + array.nbytes
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _copy(typing: Any, target: Any, source: Any, size: Any) -> Any:
+    """Numba's assignment to a slice allocates, and needs both arrays to be of one type."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        arrays = (context.make_array(signature.args[at])(context, builder, values[at]) for at in range(2))
+        cgutils.raw_memcpy(builder, *(array.data for array in arrays), values[2], 1)
+        return context.get_dummy_value()
+
+    return numba.types.none(target, source, size), generate
