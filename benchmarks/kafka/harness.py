@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import msgspec
-from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
+from confluent_kafka import Consumer, Producer, TopicPartition
 
 from streamer.kafka.cluster import Cluster
 from streamer.kafka.records import BY_KEY, NOW, PRODUCER_DEFAULTS, send, take
@@ -53,12 +53,7 @@ class Bench:
         self.producer.flush()
 
     def progress(self, names: Names) -> int:
-        try:
-            return sum(self.cluster.committed(names.group, names.input, PARTITIONS).values())
-        except KafkaException as failure:
-            if failure.args[0].code() != KafkaError.NOT_COORDINATOR:
-                raise
-            return 0  # A new broker is still making its topic of offsets.
+        return sum(self.cluster.committed(names.group, names.input, PARTITIONS).values())
 
     def transactions(self) -> int:
         """How many have committed offsets. Each leaves a marker, which takes an offset that no record has."""

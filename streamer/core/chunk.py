@@ -111,8 +111,8 @@ class Chunk:
         segments = [Segment(start, end, acts[act]) for start, end, act in columns.pieces[:piece_count].tolist()]
         results: list[Annotation | Redelivery] = []
         for event, (
-            position, turn, thread, parent, act_confidence, parent_confidence, waiting_since, act,
-            parent_id, parent_id_bytes, answers, items, end, piece, pieces,
+            position, turn, thread, parent, act_confidence, parent_confidence, waiting_since, parent_id,
+            act, parent_id_bytes, answers, items, end, piece, pieces,
         ) in zip(self._events, PACKED_OUTCOME.iter_unpack(columns.outcomes.tobytes()), strict=True):  # fmt: skip
             if act == REDELIVERED:
                 results.append(Redelivery(None if position < 0 else position))

@@ -1,8 +1,7 @@
 """Which conversations have idled too long, by the stream's own time: downtime and backlog expire nothing."""
 
 import math
-from collections.abc import Mapping
-from itertools import islice
+from itertools import islice, repeat
 from statistics import median_low
 
 _WITNESSES = 15
@@ -31,13 +30,16 @@ class Expiry:
         self._witnesses: dict[str, float] = {}
         self._next_sweep = -math.inf
 
-    def touch(self, times: Mapping[str, float | None], present: float) -> None:
+    def touch(self, times: dict[str, float | None], present: float) -> None:
         """Note that these conversations were active, each at its latest message's time if it has one."""
         known = [time for time in times.values() if time is not None]
         if known and max(known) > present:
             self.touch({key: believed(time, present) for key, time in times.items()}, present)
             return
-        if not known or max(known) - min(known) <= self.idle_seconds:
+        if not known:
+            self.last_active.update(zip(times, repeat(self.now)))
+            return
+        if max(known) - min(known) <= self.idle_seconds:
             self._touch_together(times)
             return
         # Some of them may have idled out before the others began.
@@ -63,8 +65,8 @@ class Expiry:
             del self.last_active[key]
         return expired
 
-    def _touch_together(self, times: Mapping[str, float | None]) -> None:
-        timed = ((key, time) for key, time in reversed(list(times.items())) if time is not None)
+    def _touch_together(self, times: dict[str, float | None]) -> None:
+        timed = ((key, time) for key, time in reversed(times.items()) if time is not None)
         latest = dict(islice(timed, _WITNESSES))
         older = ((key, time) for key, time in self._witnesses.items() if key not in latest)
         self._witnesses = latest | dict(islice(older, _WITNESSES - len(latest)))

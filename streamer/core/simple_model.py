@@ -16,6 +16,8 @@ from streamer.core.kernels.steps import advance, take_in
 from streamer.core.state import DEFAULT_WINDOW, NO_PARENT, UNDECIDED, Message
 from streamer.core.waiting import settles_by_rule, waits_by_rule
 
+_LONGEST_WINDOW = 10_000
+
 
 class Decider(Protocol):
     """It may also have a `name`, its `acts` and a `window`."""
@@ -30,6 +32,8 @@ class SimpleModel:
         self.name: str = getattr(decider, "name", type(decider).__name__)
         self.acts: Sequence[str] = getattr(decider, "acts", ACTS)
         self.window: int = getattr(decider, "window", DEFAULT_WINDOW)
+        if not 1 <= self.window <= _LONGEST_WINDOW:
+            raise InvalidModel(f"model {self.name} must have a window of 1 to {_LONGEST_WINDOW:,} messages")
 
     def tagger(self, desk: Desk) -> "_Tagger":
         return _Tagger(self, desk)

@@ -157,8 +157,15 @@ class Cluster:
             config = {"group.id": group, "enable.auto.commit": False, "isolation.level": "read_uncommitted"}
             self._onlookers[group] = self._settings.client(Consumer, config)
         request = [TopicPartition(topic, number) for number in range(partitions)]
-        answer = self._onlookers[group].committed(request, timeout=REQUEST_SECONDS)
-        return {at.partition: at.offset for at in answer if at.offset >= 0}
+        deadline = time.monotonic() + REQUEST_SECONDS
+        while True:
+            try:
+                answer = self._onlookers[group].committed(request, timeout=REQUEST_SECONDS)
+                return {at.partition: at.offset for at in answer if at.offset >= 0}
+            except KafkaException as failure:  # A new cluster has no coordinator until it has made its offsets topic.
+                if failure.args[0].code() != KafkaError.NOT_COORDINATOR or time.monotonic() > deadline:
+                    raise
+            time.sleep(0.05)
 
     def delete_before(self, topic: str, offsets: Mapping[int, int]) -> None:
         self._find_leaders(topic)

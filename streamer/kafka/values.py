@@ -12,7 +12,7 @@ from streamer.core.errors import InvalidEvent, NotAMessage
 from streamer.core.events import Fields, conversation_id_from
 from streamer.kafka.headers import Headers
 from streamer.kafka.records import Record, value_of
-from streamer.processing.note_marks import is_note
+from streamer.processing.note_marks import is_note, note_test
 from streamer.processing.private_notes import PRIVATE_NOTE
 from streamer.processing.reading import Encoder
 
@@ -36,9 +36,7 @@ class RecordDecoder:
     def decode(self, record: Record) -> tuple[Fields, bytes | None]:
         if (value := record.value()) is None:
             raise NotAMessage("tombstone")
-        headers = self._headers(record)
-        # A record's headers enclose its text, so a mark among them counts.
-        if headers and any(is_note({name: (mark or b"").decode(errors="replace")}) for name, mark in headers):
+        if (headers := self._headers(record)) and _marks_a_note(headers):
             raise NotAMessage(PRIVATE_NOTE)
         if self._registry and (framed := framed_value(record)):
             return _decode_json(self._registry.to_json(framed))
@@ -51,8 +49,9 @@ class RecordDecoder:
 
     def decode_all(self, records: list[Record]) -> tuple[list[Fields], list[bytes]] | None:
         """A value that is framed, or MessagePack, is not JSON."""
-        if any(map(self._headers, records)):
-            return None
+        for headers in filter(None, map(self._headers, records)):
+            if _marks_a_note(headers) or VALUE_SCHEMA_HEADER in dict(headers):
+                return None
         return JSON_DECODER.decode_all(list(map(value_of, records)))
 
     def conversation_id(self, record: Record) -> str | None:
@@ -74,6 +73,11 @@ class RecordDecoder:
             record.set_headers([])  # Asked again, the client would crash on its half-made list.
             self._ignored["headers"] += 1
             return None
+
+
+def _marks_a_note(headers: Headers) -> bool:
+    """A record's headers enclose its text, so a mark among them counts."""
+    return any(note_test(name) and is_note({name: (mark or b"").decode(errors="replace")}) for name, mark in headers)
 
 
 def encoder_for(encoding: str, registry: "Registry | None", topic: str) -> Encoder:

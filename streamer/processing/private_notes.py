@@ -103,6 +103,8 @@ def without_notes(
         if isinstance(value, str):
             return cut_from_json(value) if value.lstrip()[:1] in ("{", "[") else value
         if isinstance(value, (list, tuple)):
+            if _SCALARS.issuperset(map(type, value)):
+                return value
             items = list(map(cut, value))
             return value if all(map(is_, items, value)) else [item for item in items if item is not _CUT]
         if not isinstance(value, (dict, Mapping)):

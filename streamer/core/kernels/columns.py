@@ -45,7 +45,7 @@ MESSAGE, PACKED_MESSAGE = layout(
     time="d",
     confidence="d",  # That it waits, if it does.
     ticket="q",  # By which the model finds it in its cache, or 0.
-    words="i",
+    words="q",
     act="i",
     name_bytes="H",
     text_bytes="H",
@@ -56,7 +56,7 @@ MESSAGE, PACKED_MESSAGE = layout(
 
 # A `state.Conversation`. The speaker, name and role are those of the latest turn.
 CONVERSATION, PACKED_CONVERSATION = layout(
-    length="q", turn="q", speaker="q", messages="i", name="i", name_bytes="H", role="b", deliveries="b", addresses="b"
+    length="q", turn="q", speaker="q", name="q", messages="i", name_bytes="H", role="b", deliveries="b", addresses="b"
 )
 
 # A `decisions.Decision`. The last three count its entries in the arrays of settled items, confidences and segments.
@@ -74,8 +74,8 @@ OUTCOME, PACKED_OUTCOME = layout(
     act_confidence="d",
     parent_confidence="d",
     waiting_since="d",
+    parent_id="q",  # Where it lies in `Columns.given`.
     act="i",
-    parent_id="i",
     parent_id_bytes="i",
     answers="i",
     open="i",

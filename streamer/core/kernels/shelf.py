@@ -82,12 +82,12 @@ def shelved(conversation: Conversation, acts: ActCodes) -> bytes:
         at += len(name) + len(text) + len(own_id)
     speaker = conversation.speaker or ""
     name = speaker.encode()
-    head = conversation.length, conversation.turn, hash(speaker), len(messages), at, len(name), ROLE_CODES[None]
+    head = conversation.length, conversation.turn, hash(speaker), at, len(messages), len(name), ROLE_CODES[None]
     return b"".join((PACKED_CONVERSATION.pack(*head, len(deliveries), len(addresses)), *records, *ids, *words, name))
 
 
 def unshelved(state: bytes, acts: Sequence[str]) -> Conversation:
-    length, turn, _, count, name, _, role, deliveries, addresses = PACKED_CONVERSATION.unpack_from(state)
+    length, turn, _, name, count, _, role, deliveries, addresses = PACKED_CONVERSATION.unpack_from(state)
     at = _CONVERSATION_BYTES + count * _MESSAGE_BYTES
     messages, items, confidences = messages_in(state[_CONVERSATION_BYTES:at], state, acts)
     conversation = Conversation(

@@ -24,7 +24,7 @@ WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 PARQUET_START = b"PAR1"
 ENCODING_REMEDY = "name its encoding, such as --encoding gbk, --encoding utf-16 or --encoding cp1252"
 
-_BLOCK_BYTES = 2**16  # Larger blocks are slower: their objects push the model out of the CPU's cache.
+_BLOCK_BYTES = 2**15  # Larger blocks are slower: their objects push the model out of the CPU's cache.
 LONGEST_STRETCH = 4 * MAX_RECORD_BYTES  # A shorter one is rejected by itself, like any record over the limit.
 
 

@@ -18,6 +18,7 @@ def read_json_lines(blocks: Iterable[bytes], source: str) -> Iterator[Chunk]:
 
 def _chunk(source: str, first_line: int, lines: list[bytes]) -> Chunk:
     lines[0] = lines[0].removeprefix(codecs.BOM_UTF8)
+    if all(map(bytes.strip, lines)):
+        return Chunk(source, range(first_line, first_line + len(lines)), lines)
     numbers = [number for number, line in enumerate(lines, first_line) if line.strip() or len(line) > MAX_RECORD_BYTES]
-    records = lines if len(numbers) == len(lines) else [lines[number - first_line] for number in numbers]
-    return Chunk(source, numbers, records)
+    return Chunk(source, numbers, [lines[number - first_line] for number in numbers])

@@ -37,9 +37,11 @@ class NoteCache:
 
 
 @kernel
-def foresee(cached: Array, ticket: int) -> None:
-    """Among many conversations, a note has long left the CPU's caches by the time that it is needed."""
-    prefetch(cached, ticket % _LAP)
+def foresee(cached: Array, ring: Record, newest_first: Array) -> None:
+    """Where other conversations have come between, these messages' notes have long left the CPU's caches."""
+    if len(newest_first) and newest_first[0].ticket != ring.next_ticket - 1:
+        for message in newest_first:
+            prefetch(cached, message.ticket % _LAP)
 
 
 @kernel

@@ -52,8 +52,7 @@ def serve(
     given, progress, text = columns.given, columns.progress[0], codes
     while advance(columns, desk):
         earlier, used = desk.conversation[0].messages, 0
-        for at in range(1, earlier + 1):
-            foresee(cached, desk.messages[at].ticket)
+        foresee(cached, ring[0], desk.messages[1 : earlier + 1])
         for at in range(earlier + 1):
             message, topic = desk.messages[at], work.recalled_topic if at else trace.topic
             if not fetch(cached, ring[0], message.ticket, notes, at):

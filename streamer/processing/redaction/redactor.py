@@ -60,8 +60,7 @@ class Redactor:
 
     def conversation_id(self, given: str) -> str:
         """Ids are kept, so that the output can be joined to other data, unless they are personal themselves."""
-        is_personal = _TITLE.search(given) or any(kind != "CARD" for *_, kind in _findings(folded(given)))
-        return self._stand_in("id", given) if is_personal else given
+        return self._stand_in("id", given) if _is_personal_conversation_id(given) else given
 
     def message_id(self, given: MessageId) -> MessageId:
         """Many plain ids could be phone numbers, and next to none are."""
@@ -164,6 +163,11 @@ def _findings(plain: str) -> Iterator[Finding]:
     if _SOME_DIGITS.search(plain):
         yield from find_ibans(plain)
         yield from find_numbers(plain)
+
+
+@lru_cache(2**16)
+def _is_personal_conversation_id(given: str) -> bool:
+    return bool(_TITLE.search(given)) or any(kind != "CARD" for *_, kind in _findings(folded(given)))
 
 
 @lru_cache(4096)
