@@ -1,4 +1,4 @@
-"""Files, standard input and the library, beside the baseline and a standard-library JSON copy."""
+"""Files, standard input and the library, beside the baseline and a standard-library JSON copy. Linux only."""
 
 import argparse
 import json
@@ -8,7 +8,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -53,6 +54,17 @@ def command_seconds(
     return Seconds(*map(min, zip(*(once() for _ in range(repeats)), strict=True)))
 
 
+@contextmanager
+def on_one_core() -> Iterator[None]:
+    """For this process and those that it starts. Linux only."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
 def rate(work: Callable[[], object], messages: int, repeats: int = _REPEATS) -> float:
     def once() -> float:
         began = time.process_time()
@@ -94,18 +106,20 @@ def throughput(workloads: list[str], folder: Path, start_up: Seconds, scale: flo
         # Of conversations that take turns, the baseline too is given whole ones.
         sample = lines(traffic(), _BASELINE_MESSAGES) if "turns" in workload else some[:_BASELINE_MESSAGES]
         slow = max(baseline.messages_per_second(sample) for _ in range(repeats))
-        to_file = command_seconds(*_STREAMER, "annotate", source, "-o", folder / "out.jsonl", repeats=repeats)
+        to_file = partial(command_seconds, *_STREAMER, "annotate", source, "-o", folder / "out.jsonl", repeats=repeats)
+        with on_one_core():
+            alone = to_file()
         piped = command_seconds(*_STREAMER, "annotate", "-", stdin=source, repeats=repeats)
         rates = (
-            len(some) / (to_file.cpu - start_up.cpu),
-            len(some) / (to_file.elapsed - start_up.elapsed),
+            len(some) / (alone.cpu - start_up.cpu),
+            len(some) / (to_file().elapsed - start_up.elapsed),
             len(some) / (piped.cpu - start_up.cpu),
             rate(partial(_in_batches, new, events), len(few), repeats),
             rate(partial(_one_at_a_time, new, events), len(few), repeats),
             rate(partial(_copy_json, few[:_LIBRARY_MESSAGES]), min(len(few), _LIBRARY_MESSAGES), repeats),
         )
         rows.append([workload, f"{slow:,.0f}", f"{rates[0]:,.0f}", *(f"{figure / slow:.0f}×" for figure in rates)])
-    routes = ["File to file", "The same, by the clock", "Standard input", "`annotate_batch`", "`annotate`", "JSON copy"]
+    routes = ["File, one core", "File, two cores", "Standard input", "`annotate_batch`", "`annotate`", "JSON copy"]
     print_table(["", "Baseline msg/s", "File msg/s", *routes], rows)
 
 

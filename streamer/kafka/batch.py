@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import filterfalse, groupby, takewhile
@@ -34,6 +34,8 @@ from streamer.processing.redaction.annotator import RedactingAnnotator
 
 if TYPE_CHECKING:
     from streamer.codecs.registry.client import Registry
+
+_STATES_AT_ONCE = 512
 
 
 class Dialect(NamedTuple):
@@ -97,18 +99,23 @@ class Batch:
             if not ahead:
                 self._publish_unpublished()
 
-    def finish(self, expirable: Mapping[Partition, float]) -> None:
-        """Expire what had idled as of the given stream times, and save all that changed."""
+    def finish(self, expirable: Mapping[Partition, float], send: Callable[[], object]) -> None:
+        """Expire what had idled as of the given stream times, and save all that changed.
+
+        Many states take a while, so `send` is called along the way, and the brokers work meanwhile.
+        """
         self._publish_unpublished()
         snapshot_of, store = self._processor.annotator.snapshot, self.outbox.store
         for number, times in self._latest_times.items():
             expiry = self._partitions[number].expiry
             expiry.touch(times, time.time())
-            for conversation_id in times:
+            for count, conversation_id in enumerate(times, 1):
                 if (snapshot := snapshot_of(conversation_id)) is None:  # Its only message could not be redacted.
                     continue
                 state = StoredConversation(STORED_VERSION, expiry.last_active[conversation_id], Raw(snapshot))
                 store(number, conversation_id.encode(), stored.encode(state))
+                if not count % _STATES_AT_ONCE:
+                    send()
         for partition, as_of in expirable.items():
             self._processor.forget(expired := partition.expiry.sweep(as_of))
             for conversation_id in expired:

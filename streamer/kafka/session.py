@@ -134,7 +134,7 @@ class Session:
         batch = Batch(self._topics, self._partitions, self._annotator, self._plan.dialect)
         transaction = Transaction(self._producer, batch.outbox.records, self._pacing.timeout_seconds)
         started = self._fill(batch, transaction, 0 if restoring else _IDLE_SECONDS)
-        batch.finish(self._sweeper.expirable())
+        batch.finish(self._sweeper.expirable(), transaction.send)
         if batch.touched:
             self._commit(batch, transaction, started)
         self._keep_house()

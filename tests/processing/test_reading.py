@@ -31,6 +31,7 @@ CHANGES = [
     *({"role": value} for value in ("User", None, ["agent"])),
     *({"text": value} for value in (None, 5, "好\ud83d", json.dumps(NESTED_NOTE))),
     *({"timestamp": value} for value in ("2026-03-01T10:00:00Z", "never")),
+    {"role": "note", "speaker": "Mei"},
     {"annotation": {"position": 3}},
     {"message_id": 1.0, "reply_to": ""},
     {"deep": json.loads("[" * (MAX_NESTING + 1) + "]" * (MAX_NESTING + 1))},
