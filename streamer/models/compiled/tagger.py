@@ -1,6 +1,5 @@
 """The compiled model at work for one annotator: its cache, its workspace and its thread."""
 
-from concurrent.futures import Future, wait
 from typing import Any
 
 import numpy as np
@@ -23,19 +22,15 @@ class CompiledTagger:
         self._workspace = aligned_zeros(desk.messages.shape, NOTE), aligned_zeros((1,), WORK)
         self._cache = NoteCache(cache_bytes)
         self._thread = SecondThread()
-        self._running: Future[None] | None = None
         self._is_compiled = False
 
     def tag(self, chunk: Chunk, ahead: bool) -> Wait:
-        if self._running:  # It may have been given up on, and still be using the workspace.
-            wait([self._running])
-            self._running = None
+        self._thread.join()
         codes = np.empty(len(chunk.given), np.uint32)
         arrays: tuple[Any, ...] = tuple(chunk.columns), *self._fixed, *self._cache.arrays(), *self._workspace, codes
         # Ctrl-C must be able to stop compiling.
         if ahead and len(chunk.columns.arrivals) >= _WORTH_A_THREAD and self._is_compiled:
-            self._running = self._thread.start(serve, *arrays)
-            return self._running.result
+            return self._thread.start(serve, *arrays).result
         serve(*arrays)
         self._is_compiled = True
         return no_wait
