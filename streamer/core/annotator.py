@@ -1,7 +1,6 @@
 """Checked events in, annotations out. No I/O, no clock and no globals."""
 
-from collections.abc import Callable, Collection, Sequence
-from functools import partial
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import repeat
 
 import numpy as np
@@ -42,11 +41,39 @@ class EventAnnotator:
         results: Results = []
         chunk = None
         for start in range(0, len(events), _CHUNK):
-            earlier, chunk = chunk, Chunk(events[start : start + _CHUNK], self._acts)
-            self._hand_over(chunk, ahead or len(events) > _CHUNK)
+            earlier, chunk = chunk, self.new_chunk()
+            chunk.add(events[start : start + _CHUNK])
+            self.start(chunk, ahead or len(events) > _CHUNK)
             if earlier:
-                results += earlier.results(self.model.name)
-        return partial(self._completed, results, chunk)
+                results += self.results(earlier)
+        return lambda: [*results, *self.results(chunk)] if chunk else results
+
+    def new_chunk(self) -> Chunk:
+        """For a caller that adds events a few at a time, so that it need not keep them. `start` follows."""
+        return Chunk(self._acts)
+
+    def start(self, chunk: Chunk, ahead: bool) -> None:
+        """The model is idle from the end of one chunk to the start of the next, so all else is done before or after."""
+        names = chunk.conversation_ids
+        for conversation_id in names & self._restored.keys() if self._restored else ():
+            self._take_up(conversation_id)
+        states, newer = list(map(self._states.get, names, repeat(NEW_CONVERSATION))), None
+        if self._under_way:
+            (earlier, wait), self._under_way = self._under_way, None
+            wait()
+            newer = earlier.states()
+            states = list(map(newer.get, names, states))
+        chunk.lay_out(states)
+        try:
+            self._under_way = chunk, self._tagger.tag(chunk, ahead)
+        finally:
+            self._states.update(newer or ())
+
+    def results(self, chunk: Chunk) -> Iterator[Annotation | Redelivery]:
+        """Those of a chunk that has been started. Each is made only as it is asked for."""
+        if self._under_way and self._under_way[0] is chunk:
+            self._catch_up()
+        return chunk.results(self.model.name)
 
     def snapshot(self, conversation_id: str) -> bytes | None:
         """A conversation's state as MessagePack, or None if it is unknown. Any model can go on from it."""
@@ -92,28 +119,6 @@ class EventAnnotator:
     @property
     def live_conversations(self) -> int:
         return len(self._states) + len(self._restored)
-
-    def _hand_over(self, chunk: Chunk, ahead: bool) -> None:
-        """The model is idle from the end of one chunk to the start of the next, so all else is done before or after."""
-        names = chunk.conversation_ids
-        for conversation_id in names & self._restored.keys() if self._restored else ():
-            self._take_up(conversation_id)
-        states, newer = list(map(self._states.get, names, repeat(NEW_CONVERSATION))), None
-        if self._under_way:
-            (earlier, wait), self._under_way = self._under_way, None
-            wait()
-            newer = earlier.states()
-            states = list(map(newer.get, names, states))
-        chunk.lay_out(states)
-        try:
-            self._under_way = chunk, self._tagger.tag(chunk, ahead)
-        finally:
-            self._states.update(newer or ())
-
-    def _completed(self, results: Results, last: Chunk | None) -> Results:
-        if self._under_way and self._under_way[0] is last:
-            self._catch_up()
-        return results + last.results(self.model.name) if last else results
 
     def _catch_up(self) -> None:
         if self._under_way:

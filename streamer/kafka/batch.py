@@ -1,23 +1,24 @@
 """From the records that were read to the records that one transaction writes. Nothing here talks to a broker."""
 
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import filterfalse, groupby, takewhile
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import filterfalse, groupby, islice, repeat, takewhile
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from confluent_kafka import KafkaError, KafkaException, murmur2
 from msgspec import Raw
 
 from streamer.codecs.json import to_json
-from streamer.core.annotation import Annotation
 from streamer.core.annotator import EventAnnotator
-from streamer.core.errors import InvalidEvent
+from streamer.core.chunk import Chunk, Redelivery
+from streamer.core.errors import REDELIVERY, InvalidEvent
 from streamer.core.events import Fields
 from streamer.core.expiry import believed
 from streamer.kafka import stored
+from streamer.kafka.account import Account
 from streamer.kafka.outbox import Outbox, TooLarge
 from streamer.kafka.partition import Partition
 from streamer.kafka.records import Record, error_of, partition_of, topic_of
@@ -25,16 +26,17 @@ from streamer.kafka.sealing import unseal
 from streamer.kafka.stored import CHECKPOINT_KEY, STORED_VERSION, StoredConversation
 from streamer.kafka.topics import Topics
 from streamer.kafka.values import RecordDecoder, framed_value
-from streamer.processing.counts import Counts
 from streamer.processing.note_marks import could_hold_note
 from streamer.processing.outcomes import Accepted, Dropped, Outcome
-from streamer.processing.processor import Begun, Processor
+from streamer.processing.processor import Processor
 from streamer.processing.reading import Encoder, Mapper
 from streamer.processing.redaction.annotator import RedactingAnnotator
 
 if TYPE_CHECKING:
     from streamer.codecs.registry.client import Registry
 
+# The model is quickest on thousands of records, and Python on few enough for their objects to stay in the CPU's cache.
+_OBJECTS_AT_ONCE = 256
 _STATES_AT_ONCE = 512
 
 
@@ -47,24 +49,15 @@ class Dialect(NamedTuple):
 
 
 @dataclass
-class Account:
-    """What became of a batch's records."""
+class _UnderWay:
+    """Messages that are with the model: a column for each of the few things that publishing them will need."""
 
-    read: int = 0
-    rekeyed: int = 0
-    counts: Counts = field(default_factory=Counts)
-    rejections: list[tuple[str, str]] = field(default_factory=list)  # The place and the cause.
-    leading_rejections: int | None = None  # How many came before the first record that was not rejected.
-    acts: Counter[str | None] = field(default_factory=Counter)
-    act_confidences: list[float] = field(default_factory=list)
-    parent_confidences: list[float] = field(default_factory=list)
-
-    def note_published(self, annotations: list[Annotation]) -> None:
-        self.acts.update([one.act for one in annotations])
-        self.act_confidences += [one.act_confidence for one in annotations if one.act_confidence]
-        self.parent_confidences += [
-            one.parent_confidence for one in annotations if one.parent_confidence and one.parent_source == "model"
-        ]
+    chunk: Chunk
+    is_mapped: bool
+    records: list[Record] = field(default_factory=list)
+    keys: list[bytes] = field(default_factory=list)
+    bodies: list[Any] = field(default_factory=list)
+    fields: list[Fields] = field(default_factory=list)  # Only where a record's own bytes cannot be shown.
 
 
 class Batch:
@@ -82,20 +75,23 @@ class Batch:
         decoder, redactor = RecordDecoder(counts.ignored, dialect.registry), redacting.redactor if redacting else None
         self._processor = Processor(annotator, decoder, dialect.encoder, counts, redactor=redactor)
         self._latest_times: defaultdict[int, dict[str, float | None]] = defaultdict(dict)
-        self._unpublished: tuple[list[Record], Begun, bool] | None = None
+        self._unpublished: _UnderWay | None = None
+        self._has_registry = dialect.registry is not None
 
     def add(self, taken: list[Record], ahead: bool = False) -> None:
         """With `ahead`, the last of these reach the outbox only in the next call, so the model can work meanwhile."""
         self.account.read += len(taken)
         for is_input, records in self._advance(taken):
+            # What was re-keyed has been mapped already.
+            under_way = _UnderWay(self._processor.annotator.new_chunk(), is_input and self._mapping is not None)
             for record in () if is_input else records:
                 unseal(self._processor.redactor, record)
-            mapping = self._mapping if is_input else None  # What was re-keyed has been mapped already.
-            outcomes = self._processor.read(records, mapping)
-            self._note_leading_rejections(outcomes)
-            begun = self._processor.begin(self._at_home(records, outcomes), ahead)
-            self._publish_unpublished()
-            self._unpublished = records, begun, mapping is not None
+            for start in range(0, len(records), _OBJECTS_AT_ONCE):
+                self._read(records[start : start + _OBJECTS_AT_ONCE], under_way)
+            if under_way.records:
+                self._processor.annotator.start(under_way.chunk, ahead)
+                self._publish_unpublished()
+                self._unpublished = under_way
             if not ahead:
                 self._publish_unpublished()
 
@@ -139,6 +135,24 @@ class Batch:
                 self._note_end(end)
             yield is_input, records
 
+    def _read(self, records: list[Record], under_way: _UnderWay) -> None:
+        outcomes = self._processor.read(records, self._mapping if under_way.is_mapped else None)
+        self._note_leading_rejections(outcomes)
+        outcomes = self._processor.redacted(self._at_home(records, outcomes))
+        messages, counts = [outcome for outcome in outcomes if type(outcome) is Accepted], self.account.counts
+        for outcome in outcomes if len(messages) < len(outcomes) else ():
+            if type(outcome) is Dropped:
+                counts.note_dropped(outcome)
+                if outcome.is_rejected:
+                    self._reject(records[outcome.origin], outcome.fields, outcome.cause, under_way.is_mapped)
+        under_way.chunk.add(events := [message.event for message in messages])
+        counts.ignored.update([name for event in events if event.unreadable for name in event.unreadable])
+        under_way.records += [records[message.origin] for message in messages]
+        under_way.keys += [event.conversation_id.encode() for event in events]
+        under_way.bodies += [message.body for message in messages]
+        if under_way.is_mapped or self._has_registry:
+            under_way.fields += [message.fields for message in messages]
+
     def _note_leading_rejections(self, outcomes: list[Outcome]) -> None:
         if self.account.leading_rejections is None:
             leading = len(list(takewhile(lambda outcome: type(outcome) is Dropped and outcome.is_rejected, outcomes)))
@@ -169,22 +183,24 @@ class Batch:
     def _publish_unpublished(self) -> None:
         if not self._unpublished:
             return
-        (records, begun, is_mapped), self._unpublished = self._unpublished, None
+        done, self._unpublished = self._unpublished, None
         finish, publish, counts = self._processor.encoder.finish, self.outbox.publish, self.account.counts
-        published = []
-        for outcome in self._processor.finish(begun):
-            record = records[outcome.origin]
-            if isinstance(outcome, Accepted):
-                key, annotation = outcome.event.conversation_id.encode(), outcome.annotation
+        results = self._processor.annotator.results(done.chunk)
+        messages = zip(done.records, done.keys, done.bodies, done.fields or repeat({}), results, strict=False)
+        for _ in range(0, len(done.records), _OBJECTS_AT_ONCE):
+            published = []
+            for record, key, body, fields, result in islice(messages, _OBJECTS_AT_ONCE):
+                if type(result) is Redelivery:
+                    counts.skipped[REDELIVERY] += 1
+                    continue
                 try:
-                    publish(record, record.timestamp()[1], key, finish(outcome.body, annotation))
-                    published.append(annotation)
+                    publish(record, record.timestamp()[1], key, finish(body, result))
+                    published.append(result)
                 except TooLarge as cause:
-                    counts.accepted, counts.rejected = counts.accepted - 1, counts.rejected + 1
-                    self._reject(record, outcome.fields, cause, is_mapped)
-            elif outcome.is_rejected:
-                self._reject(record, outcome.fields, outcome.cause, is_mapped)
-        self.account.note_published(published)
+                    counts.rejected += 1
+                    self._reject(record, fields, cause, done.is_mapped)
+            counts.accepted += len(published)
+            self.account.note_published(published)
 
     def _note_end(self, record: Record) -> None:
         """Pass the markers that transactions leave at a partition's end, or their expiry would look like a gap."""

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 from streamer.core.errors import StreamerError
-from streamer.kafka.batch import Account
+from streamer.kafka.account import Account
 
 FIRST_RECORDS = 100
 _WAIT_SECONDS = 2

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_SLICE = 512  # Records go from decoding to sending so many at a time, which keeps them in the CPU's cache.
+_SLICE = 4096  # Records go to the model so many at a time, and it works on them while the next are read.
 _LONGEST_BATCH_SECONDS = 1
 _IDLE_SECONDS = 0.1
 _REPORT_SECONDS = 1
@@ -162,7 +162,7 @@ class Session:
         """Add records until none are waiting or the batch is full, and return when the first came."""
         records = take(self._reader, min(_SLICE, self._pacing.records), wait_seconds)
         started = time.monotonic()
-        batch.add(records)
+        batch.add(records, ahead=len(records) == _SLICE)
         if self._first_records.in_doubt:
             while self._first_records.holds_back(batch.account):
                 batch.add(take(self._reader, _SLICE, _IDLE_SECONDS))

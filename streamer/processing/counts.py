@@ -3,6 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from streamer.processing.outcomes import Dropped
+
 
 @dataclass
 class Counts:
@@ -13,6 +15,12 @@ class Counts:
     expired: int = 0
     skipped: Counter[str] = field(default_factory=Counter)
     ignored: Counter[str] = field(default_factory=Counter)
+
+    def note_dropped(self, dropped: Dropped) -> None:
+        if dropped.is_rejected:
+            self.rejected += 1
+        else:
+            self.skipped[str(dropped.cause)] += 1
 
     def summary(self, verb: str) -> str:
         line = f"{self.accepted:,} {verb}, {self.skipped.total():,} skipped{_reasons(self.skipped)}"

@@ -68,13 +68,17 @@ class Processor:
     def annotate(self, outcomes: list[Outcome]) -> list[Outcome]:
         return self.finish(self.begin(outcomes))
 
+    def redacted(self, outcomes: list[Outcome]) -> list[Outcome]:
+        if isinstance(annotator := self.annotator, RedactingAnnotator):
+            return [self._redact(outcome, annotator) for outcome in outcomes]
+        return outcomes
+
     def begin(self, outcomes: list[Outcome], ahead: bool = False) -> Begun:
         """Redact those that were accepted, and give them to the model. With `ahead`, it works on another core."""
         self._end_conversations()
-        if isinstance(annotator := self.annotator, RedactingAnnotator):
-            outcomes = [self._redact(outcome, annotator) for outcome in outcomes]
+        outcomes = self.redacted(outcomes)
         accepted = [outcome for outcome in outcomes if type(outcome) is Accepted]
-        self._latest = Begun(outcomes, accepted, annotator.begin([message.event for message in accepted], ahead))
+        self._latest = Begun(outcomes, accepted, self.annotator.begin([message.event for message in accepted], ahead))
         return self._latest
 
     def expire_after(self, begun: Begun, expiry: Expiry, present: float) -> None:
@@ -96,10 +100,8 @@ class Processor:
             outcomes = [copies.get(id(outcome), outcome) for outcome in outcomes]
         counts.accepted += (accepted := len(begun.accepted) - len(copies))
         for outcome in outcomes if accepted < len(outcomes) else ():
-            if type(outcome) is Dropped and outcome.is_rejected:
-                counts.rejected += 1
-            elif type(outcome) is Dropped:
-                counts.skipped[str(outcome.cause)] += 1
+            if type(outcome) is Dropped:
+                counts.note_dropped(outcome)
         if begun is self._latest:
             self._end_conversations()
         if self.label_positions:

@@ -27,6 +27,7 @@ ARRIVAL, PACKED_ARRIVAL = layout(
     delivery="Q",  # A hash of the id and the text.
     reply_hash="Q",
     conversation="i",  # Its number in the chunk.
+    text_length="i",  # In code points, as it came.
     unclipped_bytes="i",
     name_bytes="H",
     text_bytes="H",
@@ -82,6 +83,7 @@ OUTCOME, PACKED_OUTCOME = layout(
     end="i",
     first_piece="i",
     pieces="i",
+    text_length="i",
 )
 
 # `row` is the arrival at hand. The others count what has been used of the columns of their names.

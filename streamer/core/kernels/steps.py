@@ -50,6 +50,7 @@ def take_in(columns: Columns, desk: Desk, decision: Record, settled: Array, conf
     outcome.act, outcome.parent, outcome.thread = message.act, message.parent, message.thread
     outcome.act_confidence, outcome.parent_confidence = decision.act_confidence, decision.parent_confidence
     outcome.first_piece, outcome.pieces = progress.pieces, decision.pieces
+    outcome.text_length = arrival.text_length
     progress.pieces += decision.pieces
 
     items = 0
