@@ -14,10 +14,7 @@ from streamer.dashboard.chat import Chat
 from streamer.dashboard.marks import digest_of
 from streamer.dashboard.store import ChatStore
 from streamer.mappings.mapping import Mapping
-from streamer.models import warm_up
 from streamer.processing.outcomes import Accepted, Outcome
-from streamer.processing.processor import Processor
-from streamer.processing.redaction.annotator import annotator_for
 
 if TYPE_CHECKING:
     from streamer.processing.redaction.redactor import Redactor
@@ -55,6 +52,11 @@ class Intake:
         mapping: Mapping | None = None,
         redactor: "Redactor | None" = None,
     ) -> None:
+        # A server that only follows a topic is spared Numba, which these load.
+        from streamer.models import warm_up
+        from streamer.processing.processor import Processor
+        from streamer.processing.redaction.annotator import annotator_for
+
         self.mapping, self.redacts = mapping, redactor is not None
         self._store = store
         annotator = annotator_for(model, redactor)
