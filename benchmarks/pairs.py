@@ -12,7 +12,8 @@ from streamer.core.acts import ASKING
 from streamer.core.annotation import Annotation
 from streamer.core.events import CUSTOMER, SYSTEM
 from streamer.learning.evaluation import link_agreement, predict
-from streamer.learning.labels import LabelledChat, chats_from, has_waiting_labels
+from streamer.learning.labels import LabelledChat, has_waiting_labels
+from streamer.learning.records import chats_from
 from streamer.models import load_model
 from streamer.processing.outcomes import Accepted
 from training.markdown import print_table

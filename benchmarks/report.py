@@ -11,7 +11,8 @@ from streamer.analytics.trust import MEASURED, Accuracy, Agreement, Measurement
 from streamer.analytics.waits import ChatMessage, Fate, Item, items_by_labels, items_by_model
 from streamer.core.decisions import Model
 from streamer.learning.evaluation import predict
-from streamer.learning.labels import chats_from, has_waiting_labels
+from streamer.learning.labels import has_waiting_labels
+from streamer.learning.records import chats_from
 from streamer.models import load_model
 from training.markdown import figure, print_table
 from training.public import NeedsAccount, records

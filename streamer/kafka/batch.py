@@ -56,6 +56,7 @@ class _UnderWay:
     is_mapped: bool
     records: list[Record] = field(default_factory=list)
     keys: list[bytes] = field(default_factory=list)
+    unreadable: list[tuple[str, ...]] = field(default_factory=list)
     bodies: list[Any] = field(default_factory=list)
     fields: list[Fields] = field(default_factory=list)  # Only where a record's own bytes cannot be shown.
 
@@ -146,9 +147,9 @@ class Batch:
                 if outcome.is_rejected:
                     self._reject(records[outcome.origin], outcome.fields, outcome.cause, under_way.is_mapped)
         under_way.chunk.add(events := [message.event for message in messages])
-        counts.ignored.update([name for event in events if event.unreadable for name in event.unreadable])
         under_way.records += [records[message.origin] for message in messages]
         under_way.keys += [event.conversation_id.encode() for event in events]
+        under_way.unreadable += [event.unreadable for event in events]
         under_way.bodies += [message.body for message in messages]
         if under_way.is_mapped or self._has_registry:
             under_way.fields += [message.fields for message in messages]
@@ -186,13 +187,16 @@ class Batch:
         done, self._unpublished = self._unpublished, None
         finish, publish, counts = self._processor.encoder.finish, self.outbox.publish, self.account.counts
         results = self._processor.annotator.results(done.chunk)
-        messages = zip(done.records, done.keys, done.bodies, done.fields or repeat({}), results, strict=False)
+        columns = done.records, done.keys, done.unreadable, done.bodies, done.fields or repeat(Fields())
+        messages = zip(*columns, results, strict=False)
         for _ in range(0, len(done.records), _OBJECTS_AT_ONCE):
             published = []
-            for record, key, body, fields, result in islice(messages, _OBJECTS_AT_ONCE):
+            for record, key, unreadable, body, fields, result in islice(messages, _OBJECTS_AT_ONCE):
                 if type(result) is Redelivery:
                     counts.skipped[REDELIVERY] += 1
                     continue
+                if unreadable:
+                    counts.ignored.update(unreadable)
                 try:
                     publish(record, record.timestamp()[1], key, finish(body, result))
                     published.append(result)

@@ -7,13 +7,8 @@ from typing import Annotated, Any
 import msgspec
 from msgspec.structs import replace
 
-from streamer.codecs.python import PythonDecoder, PythonEncoder
-from streamer.core.annotator import EventAnnotator
-from streamer.core.events import SYSTEM, Event, Fields, replies_to_itself
-from streamer.core.simple_model import POSITIONS_ONLY
-from streamer.processing.label_positions import LabelPositions
-from streamer.processing.outcomes import Accepted, Dropped
-from streamer.processing.processor import Processor
+from streamer.core.events import SYSTEM, Event, replies_to_itself
+from streamer.processing.outcomes import Accepted
 
 NO_LABELS = 'no message has a label: add "labels": [{"act": "THANKS", "parents": [3]}] to some, or a reply_to'
 
@@ -91,17 +86,6 @@ def collect_chats(messages: Iterable[Accepted], ignored: Counter[str]) -> list[L
         event.reply_to = event.message_id = None
         chat.append(Example(event, labels))
     return [with_corrections(chat) if has_waiting_labels(chat) else chat for chat in chats.values()]
-
-
-def chats_from(records: Iterable[Fields]) -> list[LabelledChat]:
-    """The chats in records that are known to be valid."""
-    annotator = EventAnnotator(POSITIONS_ONLY)
-    processor = Processor(annotator, PythonDecoder(), PythonEncoder(), label_positions=LabelPositions())
-    outcomes = processor.annotate(processor.read(records))
-    for outcome in outcomes:
-        if isinstance(outcome, Dropped) and outcome.is_rejected:
-            raise outcome.cause
-    return collect_chats((outcome for outcome in outcomes if isinstance(outcome, Accepted)), Counter())
 
 
 def _labels(given: Any, earlier: LabelledChat, ignored: Counter[str]) -> list[Label]:

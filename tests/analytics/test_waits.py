@@ -1,7 +1,8 @@
 import pytest
 
 from streamer.analytics.waits import ChatMessage, Waits, items_by_labels, items_by_model
-from streamer.learning.labels import Label, chats_from
+from streamer.learning.labels import Label
+from streamer.learning.records import chats_from
 
 ASKS = "OPEN_QUESTION"
 

@@ -8,7 +8,8 @@ from streamer.dashboard.database import CannotStore, Database
 from streamer.dashboard.desk import Desk, Feed
 from streamer.dashboard.store import ChatStore
 from streamer.dashboard.views import transcript_of
-from streamer.learning.labels import Label, chats_from, has_waiting_labels
+from streamer.learning.labels import Label, has_waiting_labels
+from streamer.learning.records import chats_from
 from tests.dashboard.rig import ScriptedServer, annotated, put, say, two_questions
 from tests.support import ROOT, streamer, write_jsonl
 

@@ -1,6 +1,8 @@
 """The dashboard's settings in deploy/, checked without a container engine."""
 
 import shlex
+import subprocess
+import sys
 
 import yaml
 
@@ -26,3 +28,8 @@ def test_kubernetes_probes_it_where_it_listens_and_keeps_corrections_on_a_volume
     assert str(options.corrections.parent) == container["volumeMounts"][0]["mountPath"]
     assert [variable["name"] for variable in container["env"]] == [TOKEN_VARIABLE, ALERT_URL_VARIABLE]
     assert server.http.get(container["livenessProbe"]["httpGet"]["path"]).status_code == 200
+
+
+def test_a_server_that_only_follows_a_topic_loads_no_compiler():
+    modules = ", ".join(f"streamer.dashboard.{name}" for name in ("app", "desk", "following", "server", "topic_reader"))
+    subprocess.run([sys.executable, "-c", f"import sys, {modules}; assert 'numba' not in sys.modules"], check=True)

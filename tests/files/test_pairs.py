@@ -2,7 +2,7 @@ import pytest
 
 from streamer.analytics.pairs import PairFinder, Selection, Side
 from streamer.core.annotator import EventAnnotator
-from streamer.learning.labels import chats_from
+from streamer.learning.records import chats_from
 from streamer.processing.outcomes import Accepted
 from tests.support import corpus_events, parse_jsonl, streamer
 

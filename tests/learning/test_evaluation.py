@@ -7,7 +7,7 @@ from streamer.core.annotation import Annotation
 from streamer.files.pipeline import FileRun
 from streamer.files.read import Settings
 from streamer.learning.evaluation import calibration_error, score
-from streamer.learning.labels import chats_from
+from streamer.learning.records import chats_from
 from streamer.processing.counts import Counts
 from tests.support import corpus_events, streamer, write_jsonl
 

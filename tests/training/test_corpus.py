@@ -2,7 +2,8 @@ from collections import Counter
 
 import pytest
 
-from streamer.learning.labels import chats_from, has_waiting_labels
+from streamer.learning.labels import has_waiting_labels
+from streamer.learning.records import chats_from
 from training import corpus_format
 from training.corpus_format import read_chats_file, read_pairs_file, written
 from training.measure.crossing import crossing

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from random import Random
 
-from streamer.learning.labels import Example, Label, LabelledChat, chats_from
+from streamer.learning.labels import Example, Label, LabelledChat
+from streamer.learning.records import chats_from
 from streamer.models.compiled.fitting.augment import shared_out
 from training.default.sources import irc_threads
 from training.public import records

@@ -10,7 +10,8 @@ from streamer.core.decisions import Model
 from streamer.learning import intervals
 from streamer.learning.evaluation import Report, labelled_open, predict, score
 from streamer.learning.intervals import Resampled, interval, resampled
-from streamer.learning.labels import LabelledChat, chats_from, has_waiting_labels
+from streamer.learning.labels import LabelledChat, has_waiting_labels
+from streamer.learning.records import chats_from
 from streamer.models import load_model
 from training.default.segment_scores import segment_scores
 from training.markdown import figure, print_table

@@ -3,7 +3,8 @@
 from streamer import Annotator
 from streamer.core.decisions import Model
 from streamer.learning.evaluation import evaluate, retrieval
-from streamer.learning.labels import LabelledChat, chats_from
+from streamer.learning.labels import LabelledChat
+from streamer.learning.records import chats_from
 from streamer.models import model_from
 from streamer.models.compiled.fitting.adapting import NO_START, choose_start, schedule_for, train
 from training.markdown import figure, print_table

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from itertools import groupby
 from random import Random
 
-from streamer.learning.labels import Example, LabelledChat, chats_from
+from streamer.learning.labels import Example, LabelledChat
+from streamer.learning.records import chats_from
 from streamer.models.compiled.fitting.augment import changed
 from training.corpus_format import written
 from training.public import records

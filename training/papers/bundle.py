@@ -6,7 +6,8 @@ from pathlib import Path
 
 from streamer.core.errors import StreamerError
 from streamer.files.atomic import replacing
-from streamer.learning.labels import LabelledChat, chats_from
+from streamer.learning.labels import LabelledChat
+from streamer.learning.records import chats_from
 from streamer.models import model_path
 from streamer.models.papers.fitting.recipe import train
 from training.corpus_format import CORPUS, read_chats_file

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from streamer.core.errors import StreamerError
 from streamer.learning.evaluation import evaluate
-from streamer.learning.labels import chats_from
+from streamer.learning.records import chats_from
 from streamer.models import load_model
 from training.markdown import figure, quoted, table
 from training.public import records

@@ -5,7 +5,7 @@ import pytest
 from streamer import Annotator
 from streamer.analytics.questions import commonest
 from streamer.learning.evaluation import evaluate
-from streamer.learning.labels import chats_from
+from streamer.learning.records import chats_from
 from streamer.models import model_path
 from training.measure.crossing import crossing
 

@@ -7,7 +7,8 @@ import pytest
 
 from streamer import Annotator
 from streamer.core.acts import ACTS
-from streamer.learning.labels import chats_from, has_waiting_labels
+from streamer.learning.labels import has_waiting_labels
+from streamer.learning.records import chats_from
 from streamer.models import model_path
 from streamer.models.compiled.architecture import LAYERS, WORD_ARRAYS
 from streamer.models.compiled.fitting.augment import merge_bursts

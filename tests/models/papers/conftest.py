@@ -1,6 +1,6 @@
 import pytest
 
-from streamer.learning.labels import chats_from
+from streamer.learning.records import chats_from
 from streamer.models import load_model
 from tests.support import corpus_events
 

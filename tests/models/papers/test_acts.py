@@ -8,7 +8,7 @@ from msgspec import structs
 
 from streamer.core.state import Message
 from streamer.learning.evaluation import predict
-from streamer.learning.labels import chats_from
+from streamer.learning.records import chats_from
 from streamer.models import model_from
 from streamer.models.papers.act_features import bag_of_words, dependencies
 from streamer.models.papers.fitting.crfsuite import CRF, fit_chain

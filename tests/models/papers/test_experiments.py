@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from streamer.learning.labels import chats_from
+from streamer.learning.records import chats_from
 from streamer.models.papers.fitting.dialogues import dialogue_from
 from tests.support import ROOT, corpus_chats, write_jsonl
 from training.papers import published

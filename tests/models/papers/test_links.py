@@ -5,7 +5,7 @@ import pytest
 from scipy.optimize import approx_fprime
 
 from streamer.core.state import Message
-from streamer.learning.labels import chats_from
+from streamer.learning.records import chats_from
 from streamer.models.papers.binary_features import FEATURES, text_flags
 from streamer.models.papers.fitting import lda
 from streamer.models.papers.fitting.dialogues import dialogue_from
