@@ -22,6 +22,7 @@ PRIVATE_NOTE = "private note"
 _PLAIN_FIELDS = frozenset(("conversation_id", "text", "speaker", "role", "message_id", "timestamp", "closed"))
 _SCALARS = frozenset((int, float, bool, type(None)))
 _NEVER_EQUAL = frozenset((str, bool, type(None)))  # A set would take 1 for True, and the marks do not.
+_CELLS_PER_FIELD = 4  # Where records share few of their names, columns would be mostly gaps, and quadratic in all.
 _NAMING_FIELD = re.compile(r"(\w*_)?(id|name|email)|\w+(Id|Name)")
 _CUT = object()
 
@@ -49,8 +50,11 @@ def suspects(records: list[Fields]) -> Collection[int]:
     roles, speakers = _column(records, "role", AGENT), _column(records, "speaker", "")
     if not ({*map(type, roles), *map(type, speakers)} <= {str} and {*roles} <= ROLES.keys()):
         return range(len(records))
+    names = set().union(*records) - _PLAIN_FIELDS
+    if len(names) * len(records) > _CELLS_PER_FIELD * sum(map(len, records)):
+        return range(len(records))
     found: set[int] = set()
-    for name in set().union(*records) - _PLAIN_FIELDS:
+    for name in names:
         values = _column(records, name)
         if not note_test(name):
             if not _is_clean({name: values}):

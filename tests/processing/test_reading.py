@@ -15,6 +15,7 @@ from streamer.codecs.python import PythonDecoder, PythonEncoder
 from streamer.codecs.registry import VALUE_SCHEMA_HEADER
 from streamer.kafka.values import RecordDecoder
 from streamer.processing.outcomes import Dropped
+from streamer.processing.private_notes import suspects
 from streamer.processing.reading import Reader
 from tests.processing.test_private_notes import MARKS
 
@@ -91,3 +92,16 @@ def test_odd_kafka_records():
     by_header = [as_record(PLAIN, [header]) for header in (("private", b"true"), (VALUE_SCHEMA_HEADER, b"\x01"))]
     for odd in *by_header, *(Message(value=value) for value in (None, b"", b"[1]", msgpack.packb(PLAIN))):
         assert_read_alike(reader, [*traced, odd])
+
+
+def test_records_that_each_have_their_own_names_are_looked_into_only_a_few_times():
+    looks = Counter()
+
+    class Watched(dict):
+        def get(self, *arguments):
+            looks[id(self)] += 1
+            return super().get(*arguments)
+
+    records = [Watched(PLAIN | {f"field_{at}": NESTED_NOTE if at == 7 else at}) for at in range(500)]
+    assert 7 in suspects(records)
+    assert 0 < max(looks.values()) < 20
