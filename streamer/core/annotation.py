@@ -1,6 +1,6 @@
 """What goes out: the annotation added to each event."""
 
-from typing import Literal
+from typing import Literal, final
 
 import msgspec
 
@@ -33,3 +33,10 @@ class Annotation(msgspec.Struct, gc=False):
     open: list[int]
     open_confidence: list[float] = []
     waiting_since: float | None = None
+
+
+@final
+class Redelivery(msgspec.Struct, gc=False):
+    """In place of an annotation: the event had one before, at this position if that is still known."""
+
+    position: int | None

@@ -7,8 +7,8 @@ import numpy as np
 
 from streamer.core import snapshots
 from streamer.core.acts import ActCodes
-from streamer.core.annotation import Annotation
-from streamer.core.chunk import Chunk, Redelivery
+from streamer.core.annotation import Annotation, Redelivery
+from streamer.core.chunk import Chunk
 from streamer.core.decisions import Model, Wait
 from streamer.core.events import Event
 from streamer.core.kernels.columns import ADDRESS_SHAPE, CONVERSATION, DELIVERY_SHAPE, MESSAGE, Desk
@@ -57,17 +57,14 @@ class EventAnnotator:
         names = chunk.conversation_ids
         for conversation_id in names & self._restored.keys() if self._restored else ():
             self._take_up(conversation_id)
-        states, newer = list(map(self._states.get, names, repeat(NEW_CONVERSATION))), None
-        if self._under_way:
-            (earlier, wait), self._under_way = self._under_way, None
-            wait()
-            newer = earlier.states()
+        states = list(map(self._states.get, names, repeat(NEW_CONVERSATION)))
+        if newer := self._await_states():
             states = list(map(newer.get, names, states))
         chunk.lay_out(states)
         try:
             self._under_way = chunk, self._tagger.tag(chunk, ahead)
         finally:
-            self._states.update(newer or ())
+            self._states.update(newer)
 
     def results(self, chunk: Chunk) -> Iterator[Annotation | Redelivery]:
         """Those of a chunk that has been started. Each is made only as it is asked for."""
@@ -122,9 +119,15 @@ class EventAnnotator:
 
     def _catch_up(self) -> None:
         if self._under_way:
-            (chunk, wait), self._under_way = self._under_way, None
-            wait()
-            self._states.update(chunk.states())
+            self._states.update(self._await_states())
+
+    def _await_states(self) -> dict[str, bytes]:
+        """Those that the chunk under way leaves. The caller keeps them."""
+        if not self._under_way:
+            return {}
+        (chunk, wait), self._under_way = self._under_way, None
+        wait()
+        return chunk.states()
 
     def _take_up(self, conversation_id: str) -> None:
         conversation = snapshots.unpack(self._restored.pop(conversation_id))

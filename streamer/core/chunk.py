@@ -1,15 +1,13 @@
 """Some events on their way through a model: from objects to the columns that kernels read, and back to annotations."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import final
 
-import msgspec
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from streamer.core.accents import as_given, composed
 from streamer.core.acts import ActCodes
-from streamer.core.annotation import Annotation, Segment
+from streamer.core.annotation import Annotation, Redelivery, Segment
 from streamer.core.events import Event, replies_to_itself
 from streamer.core.kernels.columns import (
     ARRIVAL,
@@ -27,13 +25,6 @@ from streamer.core.kernels.columns import (
 )
 from streamer.core.kernels.shelf import MESSAGE_ADDS_BYTES, decode_id, encode_id
 from streamer.core.state import CLIP_CHARS, clip
-
-
-@final
-class Redelivery(msgspec.Struct, gc=False):
-    """An event that was annotated before, and the position that it had then, if that is still known."""
-
-    position: int | None
 
 
 class Chunk:

@@ -3,7 +3,7 @@
 import mimetypes
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from fastapi import Body, FastAPI, HTTPException, Request, Response
 from fastapi.responses import FileResponse, JSONResponse
@@ -17,19 +17,21 @@ from streamer.dashboard.changes import Conflict
 from streamer.dashboard.database import CannotStore
 from streamer.dashboard.desk import Desk
 from streamer.dashboard.guard import SIGN_IN_PATH, Access, Guard
-from streamer.dashboard.intake import Intake
 from streamer.dashboard.routes.editing import editing_routes
 from streamer.dashboard.routes.events import event_routes
 from streamer.dashboard.routes.metrics import metrics_routes
 from streamer.dashboard.routes.reading import reading_routes
 from streamer.dashboard.schemas import COMPONENTS
 
+if TYPE_CHECKING:
+    from streamer.dashboard.intake import Intake  # It loads Numba, which a server that follows a topic is spared.
+
 PAGE = Path(__file__).with_name("page")
 _SESSION_SECONDS = 30 * 86400
 _STATUSES: dict[type, int] = {Conflict: 409, CannotStore: 507}
 
 
-def build_app(desk: Desk, intake: Intake | None, alerter: Alerter | None, access: Access) -> ASGIApp:
+def build_app(desk: Desk, intake: "Intake | None", alerter: Alerter | None, access: Access) -> ASGIApp:
     app = FastAPI(
         title="streamer",
         summary="Dialogue acts, reply links and unanswered questions in live chat",

@@ -12,28 +12,18 @@ from streamer.core.decisions import Model
 from streamer.core.expiry import Expiry
 from streamer.dashboard.chat import Chat
 from streamer.dashboard.marks import digest_of
+from streamer.dashboard.schemas import Rejected, Skipped
 from streamer.dashboard.store import ChatStore
 from streamer.mappings.mapping import Mapping
+from streamer.models import warm_up
 from streamer.processing.outcomes import Accepted, Outcome
+from streamer.processing.processor import Processor
+from streamer.processing.redaction.annotator import annotator_for
 
 if TYPE_CHECKING:
     from streamer.processing.redaction.redactor import Redactor
 
 _SLICE = 100  # Records between turns of the event loop, so that a long list stalls no page.
-
-
-class Skipped(msgspec.Struct):
-    """A record that is not a new message, and why."""
-
-    skipped: str
-    index: int
-
-
-class Rejected(msgspec.Struct):
-    """A record that cannot be read, and why. The others were still annotated."""
-
-    rejected: str
-    index: int
 
 
 class Answer(NamedTuple):
@@ -52,11 +42,6 @@ class Intake:
         mapping: Mapping | None = None,
         redactor: "Redactor | None" = None,
     ) -> None:
-        # A server that only follows a topic is spared Numba, which these load.
-        from streamer.models import warm_up
-        from streamer.processing.processor import Processor
-        from streamer.processing.redaction.annotator import annotator_for
-
         self.mapping, self.redacts = mapping, redactor is not None
         self._store = store
         annotator = annotator_for(model, redactor)

@@ -1,11 +1,10 @@
-"""OpenAPI for the bodies that msgspec reads and writes, which FastAPI cannot describe by itself."""
+"""The bodies that msgspec reads and writes, and their OpenAPI, which FastAPI cannot make by itself."""
 
 from typing import Any, Literal
 
 import msgspec
 
 from streamer.core.annotation import Annotation
-from streamer.dashboard.intake import Rejected, Skipped
 from streamer.dashboard.views import State, Transcript
 
 
@@ -27,6 +26,20 @@ class AnnotatedEvent(ChatEvent, kw_only=True):
     """The event with every field as it came, and its annotation."""
 
     annotation: Annotation
+
+
+class Skipped(msgspec.Struct):
+    """A record that is not a new message, and why."""
+
+    skipped: str
+    index: int
+
+
+class Rejected(msgspec.Struct):
+    """A record that cannot be read, and why. The others were still annotated."""
+
+    rejected: str
+    index: int
 
 
 _TEMPLATE = "#/components/schemas/{name}"

@@ -72,8 +72,7 @@ class FileRun:
 
     def reject(self, processed: Processed, message: Accepted, cause: object) -> None:
         """For a message that its destination cannot take."""
-        self.counts.accepted -= 1
-        self.counts.rejected += 1
+        self.counts.note_refused()
         self.report(f"{processed.chunk.place(message.origin)}: {cause}")
 
     def _report_on(self, chunk: Chunk, outcomes: list[Outcome]) -> Processed:

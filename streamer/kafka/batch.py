@@ -12,9 +12,10 @@ from confluent_kafka import KafkaError, KafkaException, murmur2
 from msgspec import Raw
 
 from streamer.codecs.json import to_json
+from streamer.core.annotation import Redelivery
 from streamer.core.annotator import EventAnnotator
-from streamer.core.chunk import Chunk, Redelivery
-from streamer.core.errors import REDELIVERY, InvalidEvent
+from streamer.core.chunk import Chunk
+from streamer.core.errors import InvalidEvent
 from streamer.core.events import Fields
 from streamer.core.expiry import believed
 from streamer.kafka import stored
@@ -186,24 +187,19 @@ class Batch:
             return
         done, self._unpublished = self._unpublished, None
         finish, publish, counts = self._processor.encoder.finish, self.outbox.publish, self.account.counts
-        results = self._processor.annotator.results(done.chunk)
-        columns = done.records, done.keys, done.unreadable, done.bodies, done.fields or repeat(Fields())
-        messages = zip(*columns, results, strict=False)
-        for _ in range(0, len(done.records), _OBJECTS_AT_ONCE):
-            published = []
-            for record, key, unreadable, body, fields, result in islice(messages, _OBJECTS_AT_ONCE):
-                if type(result) is Redelivery:
-                    counts.skipped[REDELIVERY] += 1
-                    continue
-                if unreadable:
-                    counts.ignored.update(unreadable)
-                try:
-                    publish(record, record.timestamp()[1], key, finish(body, result))
-                    published.append(result)
-                except TooLarge as cause:
-                    counts.rejected += 1
-                    self._reject(record, fields, cause, done.is_mapped)
-            counts.accepted += len(published)
+        coming = self._processor.annotator.results(done.chunk)
+        messages = zip(done.records, done.keys, done.bodies, done.fields or repeat(Fields()), strict=False)
+        for start in range(0, len(done.records), _OBJECTS_AT_ONCE):
+            results, published = list(islice(coming, _OBJECTS_AT_ONCE)), []
+            counts.note_results(results, done.unreadable[start : start + _OBJECTS_AT_ONCE])
+            for result, (record, key, body, fields) in zip(results, messages, strict=False):
+                if type(result) is not Redelivery:
+                    try:
+                        publish(record, record.timestamp()[1], key, finish(body, result))
+                        published.append(result)
+                    except TooLarge as cause:
+                        counts.note_refused()
+                        self._reject(record, fields, cause, done.is_mapped)
             self.account.note_published(published)
 
     def _note_end(self, record: Record) -> None:

@@ -1,7 +1,7 @@
 """Questions and requests to the brokers about topics and groups."""
 
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from confluent_kafka import (
@@ -79,8 +79,7 @@ class Cluster:
 
     def describe(self, name: str, partitions: int = 1) -> Topic:
         """Waits for a topic to show with at least so many partitions, since news of a change takes time to spread."""
-        deadline = time.monotonic() + REQUEST_SECONDS
-        while True:
+        for _ in _attempts():
             try:
                 topic = self._describe(name)
                 if topic.partitions >= partitions:
@@ -88,9 +87,7 @@ class Cluster:
             except KafkaException as error:
                 if error.args[0].code() != KafkaError.UNKNOWN_TOPIC_OR_PART:
                     raise
-            if time.monotonic() > deadline:
-                raise Unreachable(f"the brokers do not yet show topic {name} in full: check their health")
-            time.sleep(0.05)
+        raise Unreachable(f"the brokers do not yet show topic {name} in full: check their health")
 
     def has_changed(self, topic: Topic) -> bool:
         """Whether it is known to have been deleted, made again or given more partitions."""
@@ -157,15 +154,14 @@ class Cluster:
             config = {"group.id": group, "enable.auto.commit": False, "isolation.level": "read_uncommitted"}
             self._onlookers[group] = self._settings.client(Consumer, config)
         request = [TopicPartition(topic, number) for number in range(partitions)]
-        deadline = time.monotonic() + REQUEST_SECONDS
-        while True:
+        for _ in _attempts():
             try:
                 answer = self._onlookers[group].committed(request, timeout=REQUEST_SECONDS)
                 return {at.partition: at.offset for at in answer if at.offset >= 0}
             except KafkaException as failure:  # A new cluster has no coordinator until it has made its offsets topic.
-                if failure.args[0].code() != KafkaError.NOT_COORDINATOR or time.monotonic() > deadline:
+                if (error := failure.args[0]).code() != KafkaError.NOT_COORDINATOR:
                     raise
-            time.sleep(0.05)
+        raise KafkaException(error)
 
     def delete_before(self, topic: str, offsets: Mapping[int, int]) -> None:
         self._find_leaders(topic)
@@ -176,3 +172,12 @@ class Cluster:
     def _find_leaders(self, topic: str) -> None:
         """Left to itself, the admin client goes on asking a partition's former leader."""
         self._admin.list_topics(topic, timeout=REQUEST_SECONDS)
+
+
+def _attempts() -> Iterator[None]:
+    """Once, and again after each short pause for as long as a request may take."""
+    deadline = time.monotonic() + REQUEST_SECONDS
+    yield
+    while time.monotonic() <= deadline:
+        time.sleep(0.05)
+        yield

@@ -1,8 +1,12 @@
 """The account of a run: every record is accepted, skipped for a reason, or rejected."""
 
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
+from streamer.core.annotation import Annotation, Redelivery
+from streamer.core.errors import REDELIVERY
 from streamer.processing.outcomes import Dropped
 
 
@@ -21,6 +25,20 @@ class Counts:
             self.rejected += 1
         else:
             self.skipped[str(dropped.cause)] += 1
+
+    def note_results(self, results: Sequence[Annotation | Redelivery], unreadable: Sequence[Iterable[str]]) -> None:
+        """For messages that were given to the model, with each one's unreadable fields."""
+        if copies := list(map(type, results)).count(Redelivery):
+            self.skipped[REDELIVERY] += copies
+        for result, names in compress(zip(results, unreadable, strict=True), unreadable) if any(unreadable) else ():
+            if type(result) is not Redelivery:
+                self.ignored.update(names)
+        self.accepted += len(results) - copies
+
+    def note_refused(self) -> None:
+        """For an accepted message that its destination cannot take."""
+        self.accepted -= 1
+        self.rejected += 1
 
     def summary(self, verb: str) -> str:
         line = f"{self.accepted:,} {verb}, {self.skipped.total():,} skipped{_reasons(self.skipped)}"

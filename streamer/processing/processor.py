@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from streamer.core.annotation import Redelivery
 from streamer.core.annotator import EventAnnotator, Results
-from streamer.core.chunk import Redelivery
 from streamer.core.errors import REDELIVERY, InvalidEvent, NotAMessage
 from streamer.core.events import conversation_id_from, event_from
 from streamer.core.expiry import Expiry
@@ -87,21 +87,19 @@ class Processor:
 
     def finish(self, begun: Begun) -> list[Outcome]:
         """Give the messages their annotations, drop the redeliveries, and count all. The next may have begun."""
-        outcomes, counts, copies = begun.outcomes, self.counts, {}
-        for message, result in zip(begun.accepted, begun.results(), strict=True):
+        outcomes, accepted, results, copies = begun.outcomes, begun.accepted, begun.results(), {}
+        for outcome in outcomes if len(accepted) < len(outcomes) else ():
+            if type(outcome) is Dropped:
+                self.counts.note_dropped(outcome)
+        self.counts.note_results(results, [message.event.unreadable for message in accepted])
+        for message, result in zip(accepted, results, strict=True):
             if type(result) is Redelivery:
                 cause, place = NotAMessage(REDELIVERY), place_only(message.fields)
                 copies[id(message)] = Dropped(message.origin, cause, place, result.position)
-                continue
-            message.annotation = result
-            if message.event.unreadable:
-                counts.ignored.update(message.event.unreadable)
+            else:
+                message.annotation = result
         if copies:
             outcomes = [copies.get(id(outcome), outcome) for outcome in outcomes]
-        counts.accepted += (accepted := len(begun.accepted) - len(copies))
-        for outcome in outcomes if accepted < len(outcomes) else ():
-            if type(outcome) is Dropped:
-                counts.note_dropped(outcome)
         if begun is self._latest:
             self._end_conversations()
         if self.label_positions:

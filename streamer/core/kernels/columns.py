@@ -61,7 +61,7 @@ CONVERSATION, PACKED_CONVERSATION = layout(
 )
 
 # A `decisions.Decision`. The last three count its entries in the arrays of settled items, confidences and segments.
-DECISION, PACKED_DECISION = layout(
+DECISION, _ = layout(
     act_confidence="d", parent_confidence="d", parent="q", act="i", waits="?", settled="b", items="b", pieces="i"
 )
 

@@ -3,7 +3,7 @@
 import codecs
 import re
 from contextlib import suppress
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import msgspec
 from fastapi import APIRouter, HTTPException, Query, Request, Response
@@ -11,13 +11,15 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 from streamer.codecs.json import split_list
 from streamer.core.errors import InvalidEvent
 from streamer.dashboard.guard import EVENTS_PATH, MAX_BODY_BYTES
-from streamer.dashboard.intake import Intake, Rejected, Skipped
 from streamer.dashboard.routes import json_response
-from streamer.dashboard.schemas import AnnotatedEvent, ChatEvent, json_content
+from streamer.dashboard.schemas import AnnotatedEvent, ChatEvent, Rejected, Skipped, json_content
 from streamer.dashboard.store import ChatStore
 from streamer.mappings.forms import record_from_form
 from streamer.mappings.names import OWN_FORM, VENDORS
 from streamer.mappings.recognise import vendor
+
+if TYPE_CHECKING:
+    from streamer.dashboard.intake import Intake
 
 MAX_RECORDS = 10_000
 
@@ -27,7 +29,7 @@ _LINE_THAT_OPENS_AN_OBJECT = re.compile(rb"(\n|}[ \t\r]*\n\s*){")
 _RESULTS = json_content(AnnotatedEvent, Skipped, Rejected, or_list=True)
 
 
-def event_routes(store: ChatStore, intake: Intake | None) -> APIRouter:
+def event_routes(store: ChatStore, intake: "Intake | None") -> APIRouter:
     router = APIRouter(tags=["events"])
 
     @router.post(
