@@ -53,18 +53,12 @@ class EventAnnotator:
         return Chunk(self._acts)
 
     def start(self, chunk: Chunk, ahead: bool) -> None:
-        """The model is idle from the end of one chunk to the start of the next, so all else is done before or after."""
+        self._catch_up()
         names = chunk.conversation_ids
         for conversation_id in names & self._restored.keys() if self._restored else ():
             self._take_up(conversation_id)
-        states = list(map(self._states.get, names, repeat(NEW_CONVERSATION)))
-        if newer := self._await_states():
-            states = list(map(newer.get, names, states))
-        chunk.lay_out(states)
-        try:
-            self._under_way = chunk, self._tagger.tag(chunk, ahead)
-        finally:
-            self._states.update(newer)
+        chunk.lay_out(map(self._states.get, names, repeat(NEW_CONVERSATION)))
+        self._under_way = chunk, self._tagger.tag(chunk, ahead)
 
     def results(self, chunk: Chunk) -> Iterator[Annotation | Redelivery]:
         """Those of a chunk that has been started. Each is made only as it is asked for."""
@@ -119,15 +113,9 @@ class EventAnnotator:
 
     def _catch_up(self) -> None:
         if self._under_way:
-            self._states.update(self._await_states())
-
-    def _await_states(self) -> dict[str, bytes]:
-        """Those that the chunk under way leaves. The caller keeps them."""
-        if not self._under_way:
-            return {}
-        (chunk, wait), self._under_way = self._under_way, None
-        wait()
-        return chunk.states()
+            (chunk, wait), self._under_way = self._under_way, None
+            wait()
+            self._states.update(chunk.states())
 
     def _take_up(self, conversation_id: str) -> None:
         conversation = snapshots.unpack(self._restored.pop(conversation_id))

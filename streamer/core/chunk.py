@@ -1,6 +1,7 @@
 """Some events on their way through a model: from objects to the columns that kernels read, and back to annotations."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
@@ -96,12 +97,10 @@ class Chunk:
             np.zeros(1, PROGRESS),
         )
 
-    def states(self) -> dict[str, bytes]:
-        bounds = 0, *self.columns.ends.tolist()
-        saved = self.columns.saved[: bounds[-1]].tobytes()
-        return {
-            name: saved[start:end] for name, start, end in zip(self.conversation_ids, bounds, bounds[1:], strict=False)
-        }
+    def states(self) -> Iterator[tuple[str, bytes]]:
+        ends = self.columns.ends.tolist()
+        saved = self.columns.saved[: ends[-1]].tobytes()
+        return zip(self.conversation_ids, [saved[start:end] for start, end in pairwise((0, *ends))], strict=True)
 
     def results(self, model: str) -> Iterator[Annotation | Redelivery]:
         columns, acts, given = self.columns, self.acts.names, self.given

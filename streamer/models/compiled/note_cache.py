@@ -13,6 +13,7 @@ from streamer.models.compiled.vector import prefetch
 _LAP = 2**32
 _FIRST_BYTES = 2**24
 _RECALLS_TO_GROW = 1 / 8  # For each place in the ring.
+_ROOM_GROWTH = 8  # Moving the notes is slow, and room takes no memory until it is written.
 
 # `recalls` counts the notes that had to be made again, and halves with each lap.
 _RING = record(next_ticket="i8", filled="i8", recalls="i8")
@@ -23,16 +24,18 @@ class NoteCache:
 
     def __init__(self, max_bytes: int) -> None:
         self._most_notes = min(max(max_bytes // NOTE.itemsize, 1), _LAP - 1)
-        self._notes = aligned_zeros((min(_FIRST_BYTES // NOTE.itemsize, self._most_notes),), NOTE)
+        self._notes = self._room = aligned_zeros((min(_FIRST_BYTES // NOTE.itemsize, self._most_notes),), NOTE)
         self._ring = np.zeros(1, _RING)
         self._ring["next_ticket"] = 2 * _LAP  # So that ticket 0 has lapsed.
 
     def arrays(self) -> tuple[Array, Array]:
         _, filled, recalls = self._ring.item()
         if recalls > _RECALLS_TO_GROW * len(self._notes) and len(self._notes) < self._most_notes:
-            kept = self._notes[:filled].view(np.uint8)
-            self._notes = aligned_zeros((min(2 * len(self._notes), self._most_notes),), NOTE)
-            self._notes.view(np.uint8)[: len(kept)] = kept
+            if len(self._notes) == len(self._room):
+                self._room = aligned_zeros((min(_ROOM_GROWTH * len(self._room), self._most_notes),), NOTE)
+                kept = self._notes[:filled].view(np.uint8)
+                self._room.view(np.uint8)[: len(kept)] = kept
+            self._notes = self._room[: 2 * len(self._notes)]
         return self._notes, self._ring
 
 
