@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any
 from uuid import UUID
 
-import msgspec
+from msgspec.structs import asdict
 
 from streamer.core.annotation import Annotation
 from streamer.core.errors import InvalidEvent
@@ -54,7 +54,9 @@ class PythonEncoder:
         return fields
 
     def finish(self, body: Fields, annotation: Annotation) -> Fields:
-        return {**body, "annotation": msgspec.to_builtins(annotation)}
+        fields = asdict(annotation)  # Copies of its lists would double the garbage collector's work.
+        fields["segments"] = [*map(asdict, annotation.segments)]
+        return {**body, "annotation": fields}
 
 
 def _plain(value: Any, is_read: bool) -> Any:

@@ -45,8 +45,9 @@ class Chunk:
         self._decomposed: dict[int, Event] = {}
 
     def add(self, events: Sequence[Event]) -> None:
-        numbers, records, words = self._numbers, list[bytes](), list[bytes]()
-        pack = PACKED_ARRIVAL.pack
+        records: list[bytes] = []
+        words: list[bytes] = []
+        numbers, pack = self._numbers, PACKED_ARRIVAL.pack
         for event in events:
             speaker, role, text = event.speaker, event.role, composed(event.text)
             name_bytes = id_bytes = unclipped_bytes = id_hash = delivery = reply_hash = 0
