@@ -113,6 +113,29 @@ def test_only_a_personal_conversation_id_becomes_a_pseudonym(given):
     assert [result["conversation_id"] for result in results[2:]] == ["t-17", 17]
 
 
+@pytest.mark.parametrize(
+    "given",
+    [
+        "6fc484db-cc2b-48b3-85dd-dd4155552671",
+        "D9949350-7169-4872-84EA-D0387DFC4C4E",
+        "SM8eb36cc4111111111111111a7361f60a",
+        "0c1f6a52-3ed4-4b7a-9c11-5a7e90b3c2d8",
+    ],
+)
+def test_a_random_id_stays_whatever_its_pieces_look_like(given):
+    event = said(f"Ed here: is {given} mine?", "Ed", conversation_id=given, message_id=given, ticket=given)
+    result = redacting().annotate(event)
+    assert [result[name] for name in ("conversation_id", "message_id", "ticket")] == [given] * 3
+    assert result["text"] == f"[NAME] here: is {given} mine?"
+
+
+def test_what_is_personal_in_or_beside_a_random_id_is_still_found():
+    user = "0c1f6a52-3ed4-4b7a-9c11-5a7e90b3c2d8"
+    text = f"AD1200012030200359100100, {user}@example.com, {user[:-1]}9 415-555-2671"
+    result = redacting().annotate(said(text, user, user_id=user))
+    assert (result["text"], result["user_id"]) == (f"[IBAN], [EMAIL], {user[:-1]}9 [PHONE]", "[NAME]")
+
+
 def test_names_outlast_the_window_and_a_restart():
     first, second = redacting(), redacting()
     first.annotate_batch([said("hello"), *[said("one moment", "Sam")] * 20])

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from enum import IntEnum
 from functools import lru_cache
 
-from streamer.processing.redaction.findings import Finding, folded
+from streamer.processing.redaction.findings import Finding, folded, without_random_ids
 from streamer.processing.redaction.name_words import CHINESE_SURNAMES, EVERYDAY, NO_ONES, NO_ONES_IN_CHINESE
 
 
@@ -103,8 +103,10 @@ def find_names(text: str, known: Mapping[int, int], hashed: Callable[[str], int]
         for handle in _HANDLE.finditer(text)
         if not handle[0].isalpha() and form_of(handle[0].lower()) is not None
     ]
-    for word in _WORD.finditer(text):
-        if (form := form_of(_plain(word[0]))) is not None:
+    words = [(word, form) for word in _WORD.finditer(text) if (form := form_of(_plain(word[0]))) is not None]
+    outside_ids = without_random_ids(text) if words else text
+    for word, form in words:
+        if outside_ids.startswith(word[0], word.start()):
             parts.append((*word.span(), form == Form.SURE or _is_used_as_a_name(text, *word.span())))
     if not text.isascii():
         parts += [(*span, True) for span in _chinese_names(text, form_of)]

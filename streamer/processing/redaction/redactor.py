@@ -19,7 +19,7 @@ from streamer.core.events import Event, Fields, MessageId
 from streamer.core.roles import role_from
 from streamer.processing.field_names import plain_name
 from streamer.processing.redaction.emails import find_emails
-from streamer.processing.redaction.findings import Finding, blanked, folded, replaced
+from streamer.processing.redaction.findings import Finding, blanked, folded, replaced, without_random_ids
 from streamer.processing.redaction.ibans import find_ibans
 from streamer.processing.redaction.key import OTHER_KEY
 from streamer.processing.redaction.names import find_names, forms_of
@@ -41,6 +41,7 @@ _NAME_FIELD = re.compile(
 )
 _READ_FIELDS = frozenset(("conversation_id", "speaker", "role", "message_id", "reply_to", "timestamp"))
 _MOST_NAME_CHARS = 80
+_LONGEST_CACHED = 24  # Characters.
 _SHORTEST_NUMBER = 10**6
 
 
@@ -52,7 +53,7 @@ class Redactor:
         self.key_id = self.hashed("the key itself")
 
     def hashed(self, text: str) -> int:
-        return int.from_bytes(self._digest(text, b"name", 8))
+        return (_hashed_word if len(text) <= _LONGEST_CACHED else _hashed)(self._key, text)
 
     def pseudonym(self, speaker: str) -> str:
         """A word such as "customer" names nobody, and stays."""
@@ -149,18 +150,31 @@ class Redactor:
         return self._stand_in("id", name) if isinstance(name, str) and _is_personal_field_name(name) else name
 
     def _stand_in(self, kind: str, given: str) -> str:
-        if _PSEUDONYM.fullmatch(given):
-            return given
-        return f"{kind}-{b32encode(self._digest(given, kind.encode(), 10)).decode().lower()}"
+        return _stand_in(self._key, kind, given)
 
-    def _digest(self, text: str, purpose: bytes, size: int) -> bytes:
-        return blake2b(text.encode(errors="surrogatepass"), digest_size=size, key=self._key, person=purpose).digest()
+
+def _digest(key: bytes, text: str, purpose: bytes, size: int) -> bytes:
+    return blake2b(text.encode(errors="surrogatepass"), digest_size=size, key=key, person=purpose).digest()
+
+
+def _hashed(key: bytes, text: str) -> int:
+    return int.from_bytes(_digest(key, text, b"name", 8))
+
+
+_hashed_word = lru_cache(2**15)(_hashed)  # Not on a redactor, which is pickled and must hold no names.
+
+
+@lru_cache(2**14)
+def _stand_in(key: bytes, kind: str, given: str) -> str:
+    if _PSEUDONYM.fullmatch(given):
+        return given
+    return f"{kind}-{b32encode(_digest(key, given, kind.encode(), 10)).decode().lower()}"
 
 
 def _findings(plain: str) -> Iterator[Finding]:
     """All but names, in a folded text."""
     yield from find_emails(plain)
-    if _SOME_DIGITS.search(plain):
+    if _SOME_DIGITS.search(plain) and _SOME_DIGITS.search(plain := without_random_ids(plain)):
         yield from find_ibans(plain)
         yield from find_numbers(plain)
 
