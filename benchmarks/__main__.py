@@ -7,7 +7,8 @@ import sys
 
 def main() -> None:
     argparse.ArgumentParser(description=__doc__).parse_args()
-    for name in ("files", "formats", "messagepack", "kafka.throughput", "kafka.latency", "kafka.memory", "dashboard"):
+    kafka = "kafka.throughput", "kafka.latency", "kafka.memory"
+    for name in "files", "commands", "formats", "messagepack", *kafka, "dashboard":
         print(f"\n## benchmarks.{name}\n", flush=True)
         subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)
 

@@ -21,6 +21,7 @@ import pyarrow.parquet as pq
 from python_calamine import CalamineWorkbook
 
 from benchmarks.exports import EXPORTS, messages
+from streamer.cli import collect_garbage_seldom
 from streamer.core.errors import StreamerError
 from streamer.core.simple_model import POSITIONS_ONLY
 from streamer.files.pipeline import FileRun
@@ -145,6 +146,7 @@ def main() -> None:
     parser.add_argument("--memory", action="store_true", help="measure the peak memory of annotate instead")
     options = parser.parse_args()
     count = options.messages
+    collect_garbage_seldom()
     growths = ["Time at 10×", "Memory at 10×"]
     with tempfile.TemporaryDirectory() as folder:
         if options.memory:

@@ -3,7 +3,7 @@
 import msgpack
 import msgspec
 
-from benchmarks.files import rate
+from benchmarks.timing import rate
 from streamer import Annotator
 from streamer.samples import DEMO
 from training.markdown import print_table

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 from itertools import groupby, islice
 from operator import itemgetter
+from uuid import UUID
 
 from tests.traffic import Event, take_turns
 from training.corpus_format import CORPUS, read_chats_file
@@ -14,6 +15,8 @@ CONVERSATIONS = (1000, 5000, 50_000, 100_000)
 LANGUAGES = ("zh", "en")
 
 _CHATS_A_LANGUAGE = 250
+_ENGLISH_NAME_PARTS = ("Mei", "Tom", "Priya", "Jose", "Anna", "Will"), " ", ("Chen", "Baker", "Singh", "Novak")
+_CHINESE_NAME_PARTS = "王李张刘陈", "小明伟芳娜", "丽强磊军洋"
 
 
 @cache
@@ -44,6 +47,18 @@ def _with_ids_and_times() -> Iterator[Event]:
             "message_id": f"m{number:015}",
             "timestamp": f"2026-03-01T10:{number // 60 % 60:02}:{number % 60:02}Z",
         }
+
+
+def as_a_platform_sends() -> Iterator[Event]:
+    """With times, UUIDs for ids, and speakers who have names."""
+    generator = random.Random(1)
+    for _, chat in groupby(_with_ids_and_times(), itemgetter("conversation_id")):
+        events = list(chat)
+        parts = _ENGLISH_NAME_PARTS if events[0]["text"].isascii() else _CHINESE_NAME_PARTS
+        names = {event["role"]: "".join(map(generator.choice, parts)) for event in events}
+        for event in events:
+            own_id = UUID(int=generator.getrandbits(128), version=4)
+            yield event | {"speaker": names[event["role"]], "message_id": str(own_id)}
 
 
 # Each workload's events, and how many of them make its large input.

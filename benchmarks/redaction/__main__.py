@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple, cast, get_args
 
-from benchmarks.files import rate
+from benchmarks.timing import rate
 from streamer import Annotator
 from streamer.core.simple_model import POSITIONS_ONLY
 from streamer.processing.redaction.findings import Finding, Kind

@@ -41,9 +41,14 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def collect_garbage_seldom() -> None:
+    """Messages make no cycles, and frequent collections cost a fifth of a run."""
+    gc.set_threshold(100_000)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     options = build_parser().parse_args(arguments)
-    gc.set_threshold(100_000)  # Messages make no cycles, and frequent collections cost a fifth of a run.
+    collect_garbage_seldom()
     # As an exception, so that unfinished files are removed.
     for stop in signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM):  # Windows has no SIGHUP.
         if signal.getsignal(stop) != signal.SIG_IGN:  # As under nohup.

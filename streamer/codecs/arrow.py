@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Any
+from itertools import count
 
 import msgspec
 import pyarrow as pa
 
-from streamer.core.annotation import Annotation
+from streamer.core.annotation import Annotation, by_field
 
 TIME = pa.timestamp("us", "UTC")
 ANNOTATION_SCHEMA = pa.schema(
@@ -33,15 +33,16 @@ ANNOTATION_SCHEMA = pa.schema(
 
 def annotation_table(annotations: Sequence[Annotation | None]) -> pa.Table:
     """A row for each annotation, and a row of nulls for each None."""
-    return pa.Table.from_pylist(
-        [_row(annotation) if annotation else {} for annotation in annotations], ANNOTATION_SCHEMA
-    )
+    columns = by_field(list(filter(None, annotations)))
+    columns["parent_id"] = [given if given is None else str(given) for given in columns["parent_id"]]
+    columns["segments"] = msgspec.to_builtins(columns["segments"])
+    columns["waiting_since"] = time_column(columns["waiting_since"])
+    table = pa.Table.from_pydict(columns, ANNOTATION_SCHEMA)
+    if len(table) == len(annotations):
+        return table
+    rows = count()
+    return table.take(pa.array([next(rows) if annotation else None for annotation in annotations], pa.int64()))
 
 
-def _row(annotation: Annotation) -> dict[str, Any]:
-    row: dict[str, Any] = msgspec.to_builtins(annotation)
-    if annotation.parent_id is not None:
-        row["parent_id"] = str(annotation.parent_id)
-    if annotation.waiting_since is not None:
-        row["waiting_since"] = datetime.fromtimestamp(annotation.waiting_since, UTC)
-    return row
+def time_column(seconds: Sequence[float | None]) -> pa.Array:
+    return pa.array([time and datetime.fromtimestamp(time, UTC) for time in seconds], TIME)

@@ -1,6 +1,8 @@
 """What goes out: the annotation added to each event."""
 
-from typing import Literal, final
+from collections.abc import Sequence
+from operator import attrgetter
+from typing import Any, Literal, final
 
 import msgspec
 
@@ -40,3 +42,7 @@ class Redelivery(msgspec.Struct, gc=False):
     """In place of an annotation: the event had one before, at this position if that is still known."""
 
     position: int | None
+
+
+def by_field(annotations: Sequence[Annotation]) -> dict[str, list[Any]]:
+    return {name: list(map(attrgetter(name), annotations)) for name in Annotation.__struct_fields__}

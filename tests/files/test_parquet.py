@@ -87,7 +87,7 @@ def test_the_annotation_is_typed_columns_that_can_be_trained_on(tmp_path):
 
 
 def test_a_field_that_comes_late_or_changes_its_type(save, tmp_path, monkeypatch):
-    monkeypatch.setattr(parquet, "ROWS_AT_ONCE", 1)
+    monkeypatch.setattr("streamer.files.write.columns._BLOCK_BYTES", 1)
     monkeypatch.setattr(parquet, "_ROW_GROUP_BYTES", 1)
     first = {"conversation_id": 1, "role": "agent", "text": "Hi", "n": 1, "big": 10**30, "timestamp": "soon"}
     log = save("log.jsonl", [first, first | {"conversation_id": "a", "n": 1.5, "act": {"a": 1}, "timestamp": None}])
@@ -95,3 +95,9 @@ def test_a_field_that_comes_late_or_changes_its_type(save, tmp_path, monkeypatch
     assert (columns["conversation_id"], columns["n"], columns["big"][0]) == (["1", "a"], [1.0, 1.5], str(10**30))
     assert (columns["act (field)"], columns["timestamp (unreadable)"]) == ([None, '{"a":1}'], ["soon", None])
     assert pq.ParquetFile(path).num_row_groups == 2
+
+
+def test_an_unreadable_time_joins_those_of_an_earlier_run(save, tmp_path):
+    said = {"conversation_id": 1, "role": "agent", "text": "Hi"}
+    log = save("log.jsonl", [said | {"timestamp (unreadable)": "soon"}, said | {"timestamp": "later"}])
+    assert written(log, tmp_path / "out.parquet")["timestamp (unreadable)"].to_pylist() == ["soon", "later"]

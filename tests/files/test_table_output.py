@@ -70,6 +70,15 @@ def test_other_fields_come_back_and_the_models_links_are_not_the_platforms(tmp_p
     assert ending["closed"] is True
 
 
+@pytest.mark.parametrize("block_bytes", [1, 2**16])
+def test_a_field_that_only_some_messages_have_stays_in_its_rows(tmp_path, default_model, monkeypatch, block_bytes):
+    monkeypatch.setattr("streamer.files.write.columns._BLOCK_BYTES", block_bytes)
+    events = [*chat("a", early="=1"), *chat("b"), *chat("c", late=-7, user_id=-7)]
+    rows = csv_rows(write(tmp_path / "out.csv", default_model, events))
+    cells = [[row[name] for name in ("position", "text", "early", "late", "user_id")] for row in rows]
+    assert cells == [["0", "a", "'=1", "", ""], ["1", "b", "", "", ""], ["2", "c", "", "'-7", "-7"]]
+
+
 def test_a_stored_table_still_opens_after_a_spreadsheet_sorted_it(save):
     stored = (ROOT / "tests/fixtures/table-1.csv").read_text("utf-8-sig")
     header, *rows = stored.splitlines()

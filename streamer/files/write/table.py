@@ -3,95 +3,90 @@
 import csv
 import io
 import tempfile
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from typing import Any, BinaryIO, NamedTuple
+from typing import IO, Any, BinaryIO, NamedTuple
 
 import msgspec
 
-from streamer.codecs.json import without_annotation
-from streamer.core.errors import StreamerError
+from streamer.core.annotation import by_field
 from streamer.files import table_form
+from streamer.files.write.columns import ANNOTATION_COLUMNS, Columns, as_texts, check_width, in_blocks, own_columns
 from streamer.processing.outcomes import Accepted
 
 Cell = str | int | float | None
-
-_ANNOTATION_COLUMNS = {"position", "act", "parent", *table_form.OUTPUT_COLUMNS}
-_MAX_COLUMNS = 16_000  # A sheet has a few more, which long texts may need.
+_Fitting = Callable[[str, list[Any]], list[Any]]
 
 
 class Table(NamedTuple):
-    """`longest` gives the length of the longest cell in each column that has a long one."""
+    """`longest` gives the length of the longest text in each column."""
 
     columns: list[str]
     longest: dict[str, int]
-    rows: Iterator[list[Cell]]
+    rows: Iterator[Sequence[Cell]]
 
 
 def write_delimited(batches: Iterable[list[Accepted]], file: BinaryIO, separator: str) -> None:
-    with as_table(batches) as table:
+    with as_table(batches, _escaped) as table:
         text = io.TextIOWrapper(file, "utf-8-sig", newline="")  # Without the mark, Excel garbles Chinese.
         writer = csv.writer(text, delimiter=separator)
         writer.writerow(map(table_form.escape, table.columns))
-        ids = {index for index, name in enumerate(table.columns) if name.endswith("_id") or name == "reply_to"}
-        for row in table.rows:
-            for index, cell in enumerate(row):
-                if type(cell) is str and not cell[:1].isalnum() and not (index in ids and _is_negative_number(cell)):
-                    row[index] = table_form.escape(cell)
-            writer.writerow(row)
+        writer.writerows(table.rows)
         text.detach()
 
 
 @contextmanager
-def as_table(batches: Iterable[list[Accepted]]) -> Iterator[Table]:
-    """Any event can bring a new field, so the rows wait in a temporary file until all the columns are known."""
-    fields: dict[str, None] = {}
+def as_table(batches: Iterable[list[Accepted]], fit: _Fitting = lambda _, texts: texts) -> Iterator[Table]:
+    """Any event can bring a new field, so the rows wait in a temporary file until all the columns are known.
+
+    `fit` is given the name and the cells of each column that may hold anyone's text.
+    """
     longest: dict[str, int] = {}
     with tempfile.TemporaryFile() as spool:
-        for batch in batches:
-            for row in _rows(batch):
-                if not row.keys() <= fields.keys():
-                    fields |= dict.fromkeys(row)
-                if len(line := msgspec.json.encode(row)) > 2**13:
-                    longest |= {name: max(len(str(cell)), longest.get(name, 0)) for name, cell in row.items()}
-                spool.write(line + b"\n")
-            check_width(fields)
-        spool.seek(0)
+        for messages in in_blocks(batches):
+            texts, figures = _cells(messages)
+            texts = {name: fit(name, cells) for name, cells in texts.items()}
+            for name, cells in texts.items():
+                longest[name] = max((longest.get(name, 0), *map(len, filter(None, cells))))
+            check_width(longest.keys() - ANNOTATION_COLUMNS)
+            spool.write(msgspec.json.encode(figures | texts) + b"\n")
         ours = (*table_form.FIRST_COLUMNS, *table_form.OUTPUT_COLUMNS[:2])
-        columns = [*ours, *(name for name in fields if name not in (*ours, *_ANNOTATION_COLUMNS))]
+        columns = [*ours, *(name for name in longest if name not in (*ours, *ANNOTATION_COLUMNS))]
         columns += table_form.OUTPUT_COLUMNS[2:]
-        yield Table(columns, longest, (list(map(msgspec.json.decode(line).get, columns)) for line in spool))
+        yield Table(columns, longest, _rows(spool, columns))
 
 
-def check_width(columns: Sized) -> None:
-    if len(columns) > _MAX_COLUMNS:
-        raise StreamerError(f"the events have over {_MAX_COLUMNS:,} different fields: write .jsonl instead")
+def _cells(messages: list[Accepted]) -> tuple[Columns, Columns]:
+    """The columns of text, and those that we fill with numbers and words of our own."""
+    texts = {name: as_texts(values) for name, values in own_columns(messages).items()}
+    figures = by_field([message.annotation for message in messages])
+    texts |= {name: as_texts(figures.pop(name)) for name in ("act", "parent_id", "model")}
+    texts["segments"] = [
+        " ".join([f"{piece.start}-{piece.end}:{piece.act}" for piece in pieces]) for pieces in figures.pop("segments")
+    ]
+    for name in "answers", "open", "open_confidence":
+        figures[name] = [" ".join(map(str, items)) if items else "" for items in figures[name]]
+    figures["waiting_since"] = [
+        time and datetime.fromtimestamp(time, UTC).isoformat() for time in figures["waiting_since"]
+    ]
+    figures[table_form.VERSION_COLUMN] = [table_form.VERSION] * len(messages)
+    return texts, figures
 
 
-def own_fields(message: Accepted) -> dict[str, Any]:
-    """A message's fields, under names that the annotation's columns do not have."""
-    fields = without_annotation(message.fields)
-    return {f"{name} (field)" if name in _ANNOTATION_COLUMNS else name: value for name, value in fields.items()}
+def _rows(spool: IO[bytes], names: list[str]) -> Iterator[Sequence[Cell]]:
+    spool.seek(0)
+    for block in map(msgspec.json.decode, spool):
+        nothing = [None] * len(block["position"])
+        yield from zip(*(block.get(name, nothing) for name in names), strict=True)
 
 
-def _rows(messages: list[Accepted]) -> Iterator[dict[str, Cell]]:
-    for message in messages:
-        annotation = message.annotation
-        row: dict[str, Any] = {name: as_text(value) for name, value in own_fields(message).items()}
-        row |= msgspec.structs.asdict(annotation)
-        row["parent_id"] = as_text(annotation.parent_id)
-        row |= {name: " ".join(map(str, row[name])) for name in ("answers", "open", "open_confidence")}
-        if annotation.waiting_since is not None:
-            row["waiting_since"] = datetime.fromtimestamp(annotation.waiting_since, UTC).isoformat()
-        row["segments"] = " ".join(f"{piece.start}-{piece.end}:{piece.act}" for piece in annotation.segments)
-        row[table_form.VERSION_COLUMN] = table_form.VERSION
-        yield row
-
-
-def as_text(value: object) -> str | None:
-    """Numbers too, since a spreadsheet would round a long id."""
-    return value if value is None or isinstance(value, str) else msgspec.json.encode(value).decode()
+def _escaped(name: str, cells: list[str | None]) -> list[str | None]:
+    is_id = name.endswith("_id") or name == "reply_to"
+    return [
+        cell if not cell or cell[0].isalnum() or (is_id and _is_negative_number(cell)) else table_form.escape(cell)
+        for cell in cells
+    ]
 
 
 def _is_negative_number(cell: str) -> bool:
