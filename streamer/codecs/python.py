@@ -1,6 +1,7 @@
 """Events as Python programs give them, and get them back."""
 
 from collections.abc import Mapping
+from datetime import datetime
 from decimal import Decimal
 from itertools import chain
 from typing import Any
@@ -14,7 +15,8 @@ from streamer.core.events import Fields, mend_surrogates
 
 _READ_AS_TEXT = ("conversation_id", "text", "speaker", "message_id", "reply_to")
 _READ = (*_READ_AS_TEXT, "timestamp", "attachments")
-_are_plain = frozenset((str, int, float, bool, type(None), list, dict)).issuperset
+_PLAIN_TYPES = frozenset((str, int, float, bool, type(None), list, dict, datetime))
+_are_plain = _PLAIN_TYPES.issuperset
 
 
 class PythonDecoder:
@@ -26,7 +28,10 @@ class PythonDecoder:
                 raise InvalidEvent(f"an event is an object with named fields, not {type(record).__name__}")
             record = dict(record)
         if not _are_plain(map(type, record.values())):
-            record = {name: _plain(value, name in _READ) for name, value in record.items()}
+            record = {
+                name: value if type(value) in _PLAIN_TYPES else _plain(value, name in _READ)
+                for name, value in record.items()
+            }
         for name in _READ_AS_TEXT:
             if isinstance(value := record.get(name), str) and not value.isascii():
                 try:

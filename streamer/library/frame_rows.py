@@ -1,7 +1,6 @@
 """A table's rows as events, and their outcomes as the table's new columns."""
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -19,7 +18,7 @@ from streamer.library.frames import frame_from
 from streamer.mappings.mapping import NO_TEXT
 from streamer.mappings.names import FIELDS
 from streamer.mappings.speakers import Speakers
-from streamer.mappings.usual import KINDS_TO_SKIP, ROLES_BY_FLAG, missing_fields, usual_columns
+from streamer.mappings.usual import ROLES_BY_FLAG, kind_to_skip, missing_fields, usual_columns
 from streamer.processing.outcomes import Accepted, Dropped, Outcome
 
 _decode = PythonDecoder().decode
@@ -110,8 +109,8 @@ def _is_missing(value: object) -> bool:
 
 
 def _reason_to_skip(event: Fields, kinds: list[str]) -> str | None:
-    for reason, words in KINDS_TO_SKIP.items():
-        if any(re.match(words, str(event.get(kind))) for kind in kinds):
+    for kind in kinds:
+        if reason := kind_to_skip(str(event.get(kind))):
             return reason
     return None if "text" in event or event.get("attachments") or event.get("closed") else NO_TEXT
 

@@ -1,6 +1,8 @@
 """The usual names of a chat log's columns, in English and Chinese."""
 
+import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from streamer.processing.field_names import KIND_FIELDS, ROLE_FIELDS, plain_name
 
@@ -76,3 +78,9 @@ def missing_fields(found: Iterable[str]) -> list[str]:
     """What every message needs, but for its conversation, and these lack."""
     purposes = set(found)
     return ["text"] * ("text" not in purposes) + ["speaker"] * purposes.isdisjoint(("speaker", "role", *ROLES_BY_FLAG))
+
+
+@lru_cache(1024)
+def kind_to_skip(kind: str) -> str | None:
+    """The reason to skip a row of this kind, if there is one."""
+    return next((reason for reason, words in KINDS_TO_SKIP.items() if re.match(words, kind)), None)

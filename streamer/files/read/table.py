@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
@@ -26,7 +25,7 @@ from streamer.mappings.functions import from_json, pair
 from streamer.mappings.mapping import NO_TEXT
 from streamer.mappings.names import ID_FIELDS
 from streamer.mappings.speakers import Speakers
-from streamer.mappings.usual import KINDS_TO_SKIP, ROLES_BY_FLAG, guessed_reply_column
+from streamer.mappings.usual import ROLES_BY_FLAG, guessed_reply_column, kind_to_skip
 from streamer.processing.note_marks import NoteTest, column_test, is_note_flag, says_note, says_private
 from streamer.processing.private_notes import PRIVATE_NOTE
 
@@ -216,7 +215,7 @@ class _RowReader:
             if marks_a_note(cells[index]):
                 return PRIVATE_NOTE
         for index in self._kinds:
-            if reason := _kind_to_skip(cells[index]):
+            if reason := kind_to_skip(cells[index]):
                 return reason
         if self._status is not None and cells[self._status].strip().lower() in _NOT_DELIVERED:
             return "not delivered"
@@ -230,8 +229,3 @@ def _index_by_name(names: Sequence[str]) -> dict[str, int]:
         if name:
             found[f"{name} (column {index + 1})" if name in found else name] = index
     return found
-
-
-@lru_cache(1024)
-def _kind_to_skip(kind: str) -> str | None:
-    return next((reason for reason, words in KINDS_TO_SKIP.items() if re.match(words, kind)), None)
