@@ -99,9 +99,9 @@ class Chunk:
         )
 
     def states(self) -> Iterator[tuple[str, bytes]]:
-        ends = self.columns.ends.tolist()
-        saved = self.columns.saved[: ends[-1]].tobytes()
-        return zip(self.conversation_ids, [saved[start:end] for start, end in pairwise((0, *ends))], strict=True)
+        bounds = 0, *self.columns.ends.tolist()
+        saved = self.columns.saved[: bounds[-1]].tobytes()
+        return zip(self.conversation_ids, [saved[start:end] for start, end in pairwise(bounds)], strict=True)
 
     def results(self, model: str) -> Iterator[Annotation | Redelivery]:
         columns, acts, given = self.columns, self.acts.names, self.given

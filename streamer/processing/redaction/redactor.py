@@ -57,16 +57,16 @@ class Redactor:
 
     def pseudonym(self, speaker: str) -> str:
         """A word such as "customer" names nobody, and stays."""
-        return speaker if role_from(speaker) else self._stand_in("person", composed(speaker))
+        return speaker if role_from(speaker) else _stand_in(self._key, "person", composed(speaker))
 
     def conversation_id(self, given: str) -> str:
         """Ids are kept, so that the output can be joined to other data, unless they are personal themselves."""
-        return self._stand_in("id", given) if _is_personal_conversation_id(given) else given
+        return _stand_in(self._key, "id", given) if _is_personal_conversation_id(given) else given
 
     def message_id(self, given: MessageId) -> MessageId:
         """Many plain ids could be phone numbers, and next to none are."""
         is_personal = isinstance(given, str) and not given.isdigit() and any(_findings(folded(given)))
-        return self._stand_in("id", str(given)) if is_personal else given
+        return _stand_in(self._key, "id", str(given)) if is_personal else given
 
     def text(self, text: str, names: Names, field: str = "") -> str:
         """The text with placeholders. The name of its `field` may say what a number in it is."""
@@ -147,10 +147,7 @@ class Redactor:
         return text if _PSEUDONYM.fullmatch(text) else self.text(text, names, field)
 
     def _field_name(self, name: Any) -> Any:
-        return self._stand_in("id", name) if isinstance(name, str) and _is_personal_field_name(name) else name
-
-    def _stand_in(self, kind: str, given: str) -> str:
-        return _stand_in(self._key, kind, given)
+        return _stand_in(self._key, "id", name) if isinstance(name, str) and _is_personal_field_name(name) else name
 
 
 def _digest(key: bytes, text: str, purpose: bytes, size: int) -> bytes:
