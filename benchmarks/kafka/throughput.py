@@ -33,6 +33,7 @@ from tests.traffic import Event
 from training.markdown import print_table
 
 QUIX = "quixstreams==3.28.1"
+_WARM_UP_ROUNDS = 1  # The broker is slow until Java has compiled it.
 _LAST_HOP_SECONDS = 2  # For the last re-keyed records. If more than those are left, the count below fails.
 
 Program = tuple[str, Callable[[Names], list[str]]]  # Its input topic, and its command.
@@ -85,7 +86,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--messages", type=int, default=800_000)
     parser.add_argument("--conversations", type=int, nargs="+", default=CONVERSATIONS, help="how many take turns")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--variants", action="store_true", help="also MessagePack, re-keying, --redact and a copy loop")
     parser.add_argument("--quix-batch", type=int, nargs="*", default=[100_000], help="its messages a commit, if any")
     parser.add_argument("--quix-python", help="a Python that has Quix Streams (default: one is set up)")
@@ -107,11 +108,11 @@ def main() -> None:
             }
             programs |= variants(bench, source, events) if options.variants else {}
             speeds: defaultdict[str, list[Speed]] = defaultdict(list)
-            for _ in range(options.rounds):
+            for _ in range(_WARM_UP_ROUNDS + options.rounds):
                 for name, (topic, command) in programs.items():
                     names = bench.new_pipeline(topic)
                     speeds[name].append(measure(bench, names, command(names), options.messages))
-            medians = [Speed(*map(median, zip(*rounds, strict=True))) for rounds in speeds.values()]
+            medians = [Speed(*map(median, zip(*rounds[_WARM_UP_ROUNDS:], strict=True))) for rounds in speeds.values()]
             for name, speed in zip(speeds, medians, strict=True):
                 figures = (f"{figure:,.0f}" for figure in speed)
                 rows.append([name, f"{conversations:,}", *figures, f"{medians[0].elapsed / speed.elapsed:.2f}×"])
