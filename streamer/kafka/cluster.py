@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple
+from concurrent.futures import Future
+from typing import Any, NamedTuple
 
 from confluent_kafka import (
     Consumer,
@@ -19,6 +20,7 @@ from streamer.core.errors import StreamerError
 from streamer.kafka.settings import ClientSettings
 
 REQUEST_SECONDS = 10
+_OVERDUE_SECONDS = 3 * REQUEST_SECONDS
 BROKERS_DEFAULT = -1
 
 # A batch's header and a record's, at their longest.
@@ -98,9 +100,9 @@ class Cluster:
         return now.id != topic.id or now.partitions > topic.partitions
 
     def _describe(self, name: str) -> Topic:
-        found = self._admin.describe_topics(TopicCollection([name]), request_timeout=REQUEST_SECONDS)[name].result()
+        found = _answer(self._admin.describe_topics(TopicCollection([name]), request_timeout=REQUEST_SECONDS)[name])
         resource = ConfigResource(ResourceType.TOPIC, name)
-        entries = self._admin.describe_configs([resource], request_timeout=REQUEST_SECONDS)[resource].result()
+        entries = _answer(self._admin.describe_configs([resource], request_timeout=REQUEST_SECONDS)[resource])
         config = {key: entry.value for key, entry in entries.items()}
         return Topic(name, str(found.topic_id), len(found.partitions), config)
 
@@ -109,7 +111,7 @@ class Cluster:
         settings = {key: str(value) for key, value in config.items()}
         topic = NewTopic(name, partitions, replication_factor=BROKERS_DEFAULT, config=settings)
         try:
-            self._admin.create_topics([topic], request_timeout=REQUEST_SECONDS, validate_only=only_ask)[name].result()
+            _answer(self._admin.create_topics([topic], request_timeout=REQUEST_SECONDS, validate_only=only_ask)[name])
         except KafkaException as failure:
             error = failure.args[0]
             if error.code() < 0:  # The client's own errors, such as a timeout, are no refusal.
@@ -121,7 +123,7 @@ class Cluster:
     def grow(self, name: str, partitions: int) -> None:
         try:
             request = [NewPartitions(name, partitions)]
-            self._admin.create_partitions(request, request_timeout=REQUEST_SECONDS)[name].result()
+            _answer(self._admin.create_partitions(request, request_timeout=REQUEST_SECONDS)[name])
         except KafkaException as failure:
             error = failure.args[0]
             if error.code() < 0:
@@ -143,7 +145,7 @@ class Cluster:
         request = {TopicPartition(topic, partition): which for partition in partitions}
         isolation = IsolationLevel.READ_UNCOMMITTED
         answers = self._admin.list_offsets(request, isolation_level=isolation, request_timeout=REQUEST_SECONDS)
-        return {asked.partition: answer.result().offset for asked, answer in answers.items()}
+        return {asked.partition: _answer(future).offset for asked, future in answers.items()}
 
     def committed(self, group: str, topic: str, partitions: int) -> dict[int, int]:
         """The group's offsets so far, without waiting for open transactions.
@@ -166,8 +168,8 @@ class Cluster:
     def delete_before(self, topic: str, offsets: Mapping[int, int]) -> None:
         self._find_leaders(topic)
         request = [TopicPartition(topic, partition, offset) for partition, offset in offsets.items()]
-        for answer in self._admin.delete_records(request, request_timeout=REQUEST_SECONDS).values():
-            answer.result()
+        for future in self._admin.delete_records(request, request_timeout=REQUEST_SECONDS).values():
+            _answer(future)
 
     def _find_leaders(self, topic: str) -> None:
         """Left to itself, the admin client goes on asking a partition's former leader."""
@@ -181,3 +183,11 @@ def _attempts() -> Iterator[None]:
     while time.monotonic() <= deadline:
         time.sleep(0.05)
         yield
+
+
+def _answer(future: Future[Any]) -> Any:
+    """Should the client ever lose a request, its own timeout goes with it, and a worker would wait for ever."""
+    try:
+        return future.result(_OVERDUE_SECONDS)
+    except TimeoutError:
+        raise Unreachable(f"a request went unanswered for {_OVERDUE_SECONDS} s: check the brokers' health") from None

@@ -137,8 +137,8 @@ class Chaos:
         elif action == "join":
             self.join()
         else:
-            self.workers.remove(target)
             target.kill() if action == "kill" else target.ready().stop()
+            self.workers.remove(target)  # Only now, so that one that will not stop is asked for its stack.
             if action == "kill" or len(self.workers) < 2:
                 self.join()
         return feeding

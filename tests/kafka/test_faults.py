@@ -1,10 +1,13 @@
 """Exactly-once while workers and brokers fail."""
 
 import signal
+from concurrent.futures import Future
 
 import pytest
+from confluent_kafka.admin import AdminClient
 from kafka import KafkaProducer
 
+from streamer.kafka.cluster import Unreachable
 from tests.broker import LocalCluster
 from tests.kafka import faulty
 from tests.kafka.chaos import Chaos, traffic
@@ -84,3 +87,17 @@ def test_state_committed_behind_anothers_open_transaction_is_restored(rig):
     other.abort_transaction()
     other.close()
     assert rig.positions(3) == {"c": [0, 1, 2]}
+
+
+def test_a_request_that_the_client_loses_ends_the_session(rig, monkeypatch):
+    """These two are asked between batches, where a `KafkaException` is let pass."""
+    rig.create()
+    topic = rig.cluster.describe(rig.input)
+    with monkeypatch.context() as patch:
+        patch.setattr("streamer.kafka.cluster._OVERDUE_SECONDS", 0.01)
+        for request in "describe_topics", "delete_records":
+            patch.setattr(AdminClient, request, lambda *_, **__: {topic.name: Future()})
+        with pytest.raises(Unreachable, match="unanswered"):
+            rig.cluster.has_changed(topic)
+        with pytest.raises(Unreachable, match="unanswered"):
+            rig.cluster.delete_before(topic.name, {0: 0})
