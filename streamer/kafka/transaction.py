@@ -1,10 +1,12 @@
 """The commit: a batch's annotated events, rejects, re-keyed records, state and offsets count together or not at all."""
 
 import logging
+import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
 
-from confluent_kafka import KafkaException, Producer, TopicPartition
+from confluent_kafka import KafkaError, KafkaException, Producer, TopicPartition
 
 from streamer.kafka.cluster import REQUEST_SECONDS
 from streamer.kafka.records import Outgoing, send
@@ -54,14 +56,36 @@ class Transaction:
         for attempt in range(1, _ATTEMPTS + 1):
             try:
                 self.send()
-                self._producer.send_offsets_to_transaction(offsets, credentials(), patience)
+                self._send_offsets(offsets, credentials(), patience)
                 self._producer.commit_transaction(patience)
                 return
             except KafkaException as failure:
                 error = failure.args[0]
                 if not error.txn_requires_abort() or attempt == _ATTEMPTS or self.has_timed_out:
                     raise
-                self._producer.abort_transaction(REQUEST_SECONDS)
-                self._sent = None
-                log.info("aborted a transaction, to send it again", extra={"cause": error.name()})
-                time.sleep(_PAUSE_SECONDS)
+            self._producer.abort_transaction(REQUEST_SECONDS)
+            self._sent = None
+            log.info("aborted a transaction, to send it again", extra={"cause": error.name()})
+            time.sleep(_PAUSE_SECONDS)
+
+    def _send_offsets(self, offsets: list[TopicPartition], credentials: object, patience: float) -> None:
+        """In a thread that can be left behind, as this call ignores its timeout if the group's coordinator has gone.
+
+        Should it ever go on, the next session's producer has fenced this one.
+        See https://github.com/confluentinc/librdkafka/issues/5511.
+        """
+        sent: Future[None] = Future()
+
+        def ask() -> None:
+            try:
+                self._producer.send_offsets_to_transaction(offsets, credentials, patience)
+                sent.set_result(None)
+            except Exception as failure:
+                sent.set_exception(failure)
+
+        threading.Thread(target=ask, daemon=True).start()
+        try:
+            sent.result(patience)
+        except TimeoutError:
+            cause = f"the group's coordinator did not take the offsets within {patience:g} s"
+            raise KafkaException(KafkaError(KafkaError._TIMED_OUT, cause)) from None

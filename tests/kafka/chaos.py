@@ -148,7 +148,7 @@ class Chaos:
         if self.revival:
             self.revival.result()
         wait_for(self.is_replicated, "every replica to be in step", _STALL_SECONDS, pause=0.5)
-        node = self.broker.nodes[self.rig.admin.list_topics(topic, 30).topics[topic].partitions[0].leader]
+        node = self.broker.nodes[self.rig.leader_of(topic)]
         faulty.set_trap(self.trap, self.random.choice(faulty.POINTS), signal.SIGSTOP)
         feeding = feed()
         held = wait_for(lambda: faulty.victim(self.trap, self.workers), "a worker to spring the trap")

@@ -52,7 +52,7 @@ def run(trap, flaw, arguments):
                 if wanted == point and self.sent:
                     self.flush(10)
                     trap.rename(trap.with_suffix(f".{os.getpid()}"))
-                    os.kill(os.getpid(), signal.Signals[name])
+                    signal.raise_signal(signal.Signals[name])
 
         def init_transactions(self, timeout):
             if flaw != "no-transactions":

@@ -158,6 +158,10 @@ class Rig:
         wait_for(lambda: topic not in self.cluster.topic_names(), "the topic to go")
         self.drop_producer()
 
+    def leader_of(self, topic):
+        """The id of the broker that leads its first partition."""
+        return self.admin.list_topics(topic, 30).topics[topic].partitions[0].leader
+
     def move_group(self, offset):
         group = self.names.group
         self.admin.alter_consumer_group_offsets([ConsumerGroupTopicPartitions(group, [offset])])[group].result()

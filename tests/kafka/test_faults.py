@@ -1,6 +1,8 @@
 """Exactly-once while workers and brokers fail."""
 
 import signal
+import sys
+import time
 from concurrent.futures import Future
 
 import pytest
@@ -29,6 +31,30 @@ def test_losing_the_transaction_coordinator_of_three_brokers_does_no_harm(tmp_pa
         chaos = Chaos(cluster, rig, seed=1, workers=1)
         harm = chaos.run(traffic(corpus_chats(), 1000, seed=1), ["fail transaction coordinator"])
         assert not any(harm.values()), harm
+
+
+@pytest.mark.usefixtures("own_broker", "compiled")
+def test_a_worker_goes_on_when_the_group_coordinator_that_its_producer_knows_has_left(tmp_path):
+    """librdkafka waits for that broker for ever, unless it happens to connect to another, as it now and then does."""
+    with LocalCluster() as cluster, Rig(cluster.address, tmp_path) as rig:
+        trap, events = tmp_path / "trap", [message(f"c{number}") for number in range(12)]
+        rig.create(partitions=3)
+        worker = rig.start(program=faulty.program(trap), session_timeout_ms=60_000).ready()
+        rig.send(*events)
+        rig.annotated(12)
+        cluster.nodes[coordinator := rig.leader_of("__consumer_offsets")].stop()
+        rig.drop_producer()
+        wait_for(lambda: coordinator not in rig.admin.list_topics(timeout=30).brokers, "the broker to be fenced")
+
+        # By this point the producer has made all its connections.
+        faulty.set_trap(trap, "after-records", signal.SIGSTOP)
+        rig.send(*events)
+        wait_for(lambda: faulty.victim(trap, [worker]), "the worker to freeze")
+        time.sleep(0.5)
+        worker.process.send_signal(signal.SIGCONT)
+
+        assert rig.positions(24) == {event["conversation_id"]: [0, 1] for event in events}
+        worker.stop()
 
 
 @pytest.mark.parametrize(("flaw", "harm"), [("no-restore", "annotated differently"), ("no-transactions", "doubled")])
@@ -67,6 +93,18 @@ def test_a_worker_whose_transaction_timed_out_neither_skips_nor_repeats_that_bat
     assert len(rig.read(rig.output, isolation="read_uncommitted")) > 3
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux reports a process's open files")
+def test_a_worker_that_starts_again_lets_go_of_its_old_connections(rig):
+    rig.create()
+    worker = rig.start().ready()
+    files = []
+    for recoveries in range(1, 4):
+        rig.grow(rig.input, 1 + recoveries)
+        wait_for(lambda due=recoveries: worker.metric("streamer_recoveries_total") >= due, "the worker to start again")
+        files.append(worker.ready().metric("process_open_fds"))
+    assert files[-1] < 1.5 * files[0], files
+
+
 def test_state_committed_behind_anothers_open_transaction_is_restored(rig):
     rig.create()
     first = rig.start().ready()
@@ -89,7 +127,7 @@ def test_state_committed_behind_anothers_open_transaction_is_restored(rig):
     assert rig.positions(3) == {"c": [0, 1, 2]}
 
 
-def test_a_request_that_the_client_loses_ends_the_session(rig, monkeypatch):
+def test_an_administrative_request_is_not_awaited_for_ever(rig, monkeypatch):
     """These two are asked between batches, where a `KafkaException` is let pass."""
     rig.create()
     topic = rig.cluster.describe(rig.input)
