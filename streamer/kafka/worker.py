@@ -3,8 +3,10 @@
 There is one way to recover from any failure: forget everything, join the group again and restore from Kafka.
 """
 
+import gc
 import logging
 import time
+import traceback
 import uuid
 from collections.abc import Callable
 
@@ -54,8 +56,10 @@ class Worker:
                 self._run_session(stopping)
             except (KafkaException, Unreachable) as failure:
                 self._weigh(failure)
+                _free_session(failure)
                 time.sleep(_PAUSE_SECONDS)
             except RegistryUnavailable as outage:
+                _free_session(outage)
                 self._wait_out(outage, stopping)
         log.info("stopped")
 
@@ -109,3 +113,13 @@ class Worker:
         self._metrics.failing_seconds = seconds
         self._metrics.recoveries += 1
         log.warning("starting again from what Kafka holds", extra={"cause": cause})
+
+
+def _free_session(ended_by: Exception) -> None:
+    """Its connections and all its state, which nothing else would free.
+
+    Its parts refer to each other. And when the Kafka client raises while an exception is being handled, as it does on
+    a session's way out, it keeps that exception for good, with every frame that it came through.
+    """
+    traceback.clear_frames(ended_by.__traceback__)
+    gc.collect()
