@@ -1,8 +1,10 @@
 """Messages as columns, which is how tables and Parquet are written."""
 
+import tempfile
 from collections.abc import Iterable, Iterator, Sized
+from contextlib import contextmanager
 from itertools import chain
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -18,6 +20,7 @@ _MAX_COLUMNS = 16_000  # A sheet has a few more, which long texts may need.
 _BLOCK_BYTES = 2**16
 
 Columns = dict[str, list[Any]]
+Block = TypeVar("Block")
 
 
 def in_blocks(batches: Iterable[list[Accepted]]) -> Iterator[list[Accepted]]:
@@ -30,6 +33,21 @@ def in_blocks(batches: Iterable[list[Accepted]]) -> Iterator[list[Accepted]]:
             block, size = [], 0
     if block:
         yield block
+
+
+@contextmanager
+def spooled(blocks: Iterable[Block], kind: type[Block]) -> Iterator[Iterator[Block]]:
+    """The blocks again, once all have been made, since any event can bring a new field. They wait in a file."""
+    with tempfile.TemporaryFile() as spool:
+        spool.writelines(msgspec.json.encode(block) + b"\n" for block in blocks)
+        spool.seek(0)
+        yield map(msgspec.json.Decoder(kind).decode, spool)
+
+
+def filled(columns: Columns, names: Iterable[str], rows: int) -> list[list[Any]]:
+    """The columns of these names, with empty cells for those that a block lacks."""
+    nothing = [None] * rows
+    return [columns.get(name, nothing) for name in names]
 
 
 def own_columns(messages: list[Accepted]) -> Columns:

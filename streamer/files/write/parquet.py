@@ -1,8 +1,7 @@
 """Annotated events as Parquet, in which the annotation's fields are typed columns."""
 
-import tempfile
 from collections.abc import Iterable, Iterator
-from typing import IO, Any, BinaryIO
+from typing import Any, BinaryIO
 
 import msgspec
 import pyarrow as pa
@@ -10,7 +9,7 @@ import pyarrow.parquet as pq
 
 from streamer.codecs.arrow import ANNOTATION_SCHEMA, TIME, annotation_table, time_column
 from streamer.core.annotation import Annotation
-from streamer.files.write.columns import Columns, as_texts, check_width, in_blocks, own_columns
+from streamer.files.write.columns import Columns, as_texts, check_width, filled, in_blocks, own_columns, spooled
 from streamer.processing.outcomes import Accepted
 
 _ROW_GROUP_BYTES = 2**24
@@ -30,18 +29,19 @@ class _Block(msgspec.Struct, array_like=True):
 
 
 def write_parquet(batches: Iterable[list[Accepted]], file: BinaryIO) -> None:
-    """Any event can bring a new field or type, so the rows wait in a temporary file until the schema is known."""
     kinds: dict[str, set[type]] = {name: set() for name in _FIRST_COLUMNS}
-    with tempfile.TemporaryFile() as spool:
-        for block in map(_block, in_blocks(batches)):
-            for name, values in block.columns.items():
-                kinds.setdefault(name, set()).update(_kinds(values))
-            check_width(kinds)
-            spool.write(msgspec.json.encode(block) + b"\n")
+
+    def with_kinds_noted(block: _Block) -> _Block:
+        for name, values in block.columns.items():
+            kinds.setdefault(name, set()).update(_kinds(values))
+        check_width(kinds)
+        return block
+
+    with spooled(map(with_kinds_noted, map(_block, in_blocks(batches))), _Block) as blocks:
         types = {name: _TYPES.get(frozenset(seen - {type(None)}), pa.string()) for name, seen in kinds.items()}
         schema = pa.schema([*types.items(), ("timestamp", TIME), *ANNOTATION_SCHEMA])
         with pq.ParquetWriter(file, schema) as writer:
-            for group in _row_groups(spool, types, schema):
+            for group in _row_groups(blocks, types, schema):
                 writer.write_table(group)
 
 
@@ -60,12 +60,10 @@ def _kinds(values: list[Any]) -> set[type]:
     return {str} if too_long else kinds
 
 
-def _row_groups(spool: IO[bytes], types: dict[str, pa.DataType], schema: pa.Schema) -> Iterator[pa.Table]:
-    spool.seek(0)
+def _row_groups(blocks: Iterable[_Block], types: dict[str, pa.DataType], schema: pa.Schema) -> Iterator[pa.Table]:
     pieces, size = [], 0
-    for block in map(msgspec.json.Decoder(_Block).decode, spool):
-        nothing = [None] * len(block.times)
-        columns = [_column(block.columns.get(name, nothing), kind) for name, kind in types.items()]
+    for block in blocks:
+        columns = map(_column, filled(block.columns, types, len(block.times)), types.values())
         annotations = annotation_table(block.annotations)
         pieces.append(pa.table([*columns, time_column(block.times), *annotations.columns], schema=schema))
         if (size := size + pieces[-1].nbytes) > _ROW_GROUP_BYTES:

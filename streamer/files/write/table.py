@@ -2,17 +2,23 @@
 
 import csv
 import io
-import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from typing import IO, Any, BinaryIO, NamedTuple
-
-import msgspec
+from typing import Any, BinaryIO, NamedTuple
 
 from streamer.core.annotation import by_field
 from streamer.files import table_form
-from streamer.files.write.columns import ANNOTATION_COLUMNS, Columns, as_texts, check_width, in_blocks, own_columns
+from streamer.files.write.columns import (
+    ANNOTATION_COLUMNS,
+    Columns,
+    as_texts,
+    check_width,
+    filled,
+    in_blocks,
+    own_columns,
+    spooled,
+)
 from streamer.processing.outcomes import Accepted
 
 Cell = str | int | float | None
@@ -20,10 +26,7 @@ _Fitting = Callable[[str, list[Any]], list[Any]]
 
 
 class Table(NamedTuple):
-    """`longest` gives the length of the longest text in each column."""
-
     columns: list[str]
-    longest: dict[str, int]
     rows: Iterator[Sequence[Cell]]
 
 
@@ -37,24 +40,20 @@ def write_delimited(batches: Iterable[list[Accepted]], file: BinaryIO, separator
 
 
 @contextmanager
-def as_table(batches: Iterable[list[Accepted]], fit: _Fitting = lambda _, texts: texts) -> Iterator[Table]:
-    """Any event can bring a new field, so the rows wait in a temporary file until all the columns are known.
+def as_table(batches: Iterable[list[Accepted]], fit: _Fitting) -> Iterator[Table]:
+    """`fit` is given the name and the cells of each column that may hold anyone's text, before any row is read."""
+    names: dict[str, None] = {}
 
-    `fit` is given the name and the cells of each column that may hold anyone's text.
-    """
-    longest: dict[str, int] = {}
-    with tempfile.TemporaryFile() as spool:
-        for messages in in_blocks(batches):
-            texts, figures = _cells(messages)
-            texts = {name: fit(name, cells) for name, cells in texts.items()}
-            for name, cells in texts.items():
-                longest[name] = max((longest.get(name, 0), *map(len, filter(None, cells))))
-            check_width(longest.keys() - ANNOTATION_COLUMNS)
-            spool.write(msgspec.json.encode(figures | texts) + b"\n")
+    def block(messages: list[Accepted]) -> Columns:
+        texts, figures = _cells(messages)
+        names.update(dict.fromkeys(name for name in texts if name not in ANNOTATION_COLUMNS))
+        check_width(names)
+        return figures | {name: fit(name, cells) for name, cells in texts.items()}
+
+    with spooled(map(block, in_blocks(batches)), Columns) as blocks:
         ours = (*table_form.FIRST_COLUMNS, *table_form.OUTPUT_COLUMNS[:2])
-        columns = [*ours, *(name for name in longest if name not in (*ours, *ANNOTATION_COLUMNS))]
-        columns += table_form.OUTPUT_COLUMNS[2:]
-        yield Table(columns, longest, _rows(spool, columns))
+        columns = [*ours, *(name for name in names if name not in ours), *table_form.OUTPUT_COLUMNS[2:]]
+        yield Table(columns, _rows(blocks, columns))
 
 
 def _cells(messages: list[Accepted]) -> tuple[Columns, Columns]:
@@ -74,11 +73,9 @@ def _cells(messages: list[Accepted]) -> tuple[Columns, Columns]:
     return texts, figures
 
 
-def _rows(spool: IO[bytes], names: list[str]) -> Iterator[Sequence[Cell]]:
-    spool.seek(0)
-    for block in map(msgspec.json.decode, spool):
-        nothing = [None] * len(block["position"])
-        yield from zip(*(block.get(name, nothing) for name in names), strict=True)
+def _rows(blocks: Iterable[Columns], names: list[str]) -> Iterator[Sequence[Cell]]:
+    for block in blocks:
+        yield from zip(*filled(block, names, len(block["position"])), strict=True)
 
 
 def _escaped(name: str, cells: list[str | None]) -> list[str | None]:
