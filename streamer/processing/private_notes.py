@@ -5,8 +5,10 @@ A mark counts on a message, or on any object that encloses its text. A marked ob
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Container, Mapping
-from itertools import compress, count
+from dataclasses import dataclass
+from itertools import compress
 from operator import is_
 from typing import Any
 
@@ -22,7 +24,6 @@ PRIVATE_NOTE = "private note"
 _PLAIN_FIELDS = frozenset(("conversation_id", "text", "speaker", "role", "message_id", "timestamp", "closed"))
 _SCALARS = frozenset((int, float, bool, type(None)))
 _NEVER_EQUAL = frozenset((str, bool, type(None)))  # A set would take 1 for True, and the marks do not.
-_CELLS_PER_FIELD = 4  # Where records share few of their names, columns would be mostly gaps, and quadratic in all.
 _NAMING_FIELD = re.compile(r"(\w*_)?(id|name|email)|\w+(Id|Name)")
 _CUT = object()
 
@@ -47,28 +48,33 @@ def publishable(fields: Fields) -> Fields:
 
 def suspects(records: list[Fields]) -> Collection[int]:
     """Where `publishable` may cut or refuse something. It looks at a field at a time, which is far quicker."""
-    roles, speakers = _column(records, "role", AGENT), _column(records, "speaker", "")
+    roles = [record.get("role", AGENT) for record in records]
+    speakers = [record.get("speaker", "") for record in records]
     if not ({*map(type, roles), *map(type, speakers)} <= {str} and {*roles} <= ROLES.keys()):
         return range(len(records))
-    names = set().union(*records) - _PLAIN_FIELDS
-    if len(names) * len(records) > _CELLS_PER_FIELD * sum(map(len, records)):
-        return range(len(records))
     found: set[int] = set()
-    for name in names:
-        values = _column(records, name)
+    for name, column in _other_fields(records).items():
+        values = list(column.values())
         if not note_test(name):
             if not _is_clean({name: values}):
-                found.update(at for at, value in enumerate(values) if not _is_clean({name: value}))
+                found.update(at for at, value in column.items() if not _is_clean({name: value}))
         elif {*map(type, values)} <= _NEVER_EQUAL:
             marks = {value for value in set(values) if not _is_clean({name: value})}
-            found.update(compress(count(), map(marks.__contains__, values)))
+            found.update(compress(column, map(marks.__contains__, values)))
         else:
             return range(len(records))
     return found
 
 
-def _column(records: list[Fields], name: str, default: object = None) -> list[Any]:
-    return [record.get(name, default) for record in records]
+def _other_fields(records: list[Fields]) -> dict[str, dict[int, Any]]:
+    """The values of each field that is not a plain one, by their records' places."""
+    columns: defaultdict[str, dict[int, Any]] = defaultdict(dict)
+    for at, record in enumerate(records):
+        if not _PLAIN_FIELDS.issuperset(record):
+            for name, value in record.items():
+                if name not in _PLAIN_FIELDS:
+                    columns[name][at] = value
+    return columns
 
 
 def _is_clean(fields: Fields) -> bool:
@@ -100,36 +106,44 @@ def without_notes(
     A note in a list is left out, and one elsewhere becomes None, unless something is to `stand_in` for it.
     With `within`, only fields of those names are looked into.
     """
+    kept = _Cutter(is_private, within, stand_in).cut(value)
+    return None if kept is _CUT else kept
 
-    def cut(value: Any) -> Any:
+
+@dataclass(slots=True)
+class _Cutter:
+    """A class, since functions that call themselves from a closure would leave a cycle behind for each message."""
+
+    is_private: NoteTest
+    within: Container[str] | None
+    stand_in: Callable[[Any], Any]
+
+    def cut(self, value: Any) -> Any:
         if type(value) in _SCALARS:
             return value
         if isinstance(value, str):
-            return cut_from_json(value) if value.lstrip()[:1] in ("{", "[") else value
+            return self._cut_from_json(value) if value.lstrip()[:1] in ("{", "[") else value
         if isinstance(value, (list, tuple)):
             if _SCALARS.issuperset(map(type, value)):
                 return value
-            items = list(map(cut, value))
+            items = list(map(self.cut, value))
             return value if all(map(is_, items, value)) else [item for item in items if item is not _CUT]
         if not isinstance(value, (dict, Mapping)):
             return value
-        if is_private(value):
-            return stand_in(value)
+        if self.is_private(value):
+            return self.stand_in(value)
         changed = {}
         for name, item in value.items():
-            if within is None or name in within:
-                kept = stand_in(item) if holds_notes(name, item) else cut(item)
+            if self.within is None or name in self.within:
+                kept = self.stand_in(item) if holds_notes(name, item) else self.cut(item)
                 if kept is not item:
                     changed[name] = None if kept is _CUT else kept
         return {**value, **changed} if changed else value
 
-    def cut_from_json(text: str) -> Any:
+    def _cut_from_json(self, text: str) -> Any:
         try:
             decoded = json.loads(text)
         except (ValueError, RecursionError):
             return text
-        kept = cut(decoded)
+        kept = self.cut(decoded)
         return text if kept is decoded else kept if kept is _CUT else msgspec.json.encode(kept).decode()
-
-    kept = cut(value)
-    return None if kept is _CUT else kept
