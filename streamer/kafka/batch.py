@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import filterfalse, groupby, islice, repeat, takewhile
+from itertools import filterfalse, groupby, islice, takewhile
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from confluent_kafka import KafkaError, KafkaException, murmur2
 from msgspec import Raw
 
 from streamer.codecs.json import to_json
-from streamer.core.annotation import Redelivery
+from streamer.core.annotation import Annotation, Redelivery
 from streamer.core.annotator import EventAnnotator
 from streamer.core.chunk import Chunk
 from streamer.core.errors import InvalidEvent
@@ -186,21 +186,25 @@ class Batch:
         if not self._unpublished:
             return
         done, self._unpublished = self._unpublished, None
-        finish, publish, counts = self._processor.encoder.finish, self.outbox.publish, self.account.counts
         coming = self._processor.annotator.results(done.chunk)
-        messages = zip(done.records, done.keys, done.bodies, done.fields or repeat(Fields()), strict=False)
         for start in range(0, len(done.records), _OBJECTS_AT_ONCE):
-            results, published = list(islice(coming, _OBJECTS_AT_ONCE)), []
-            counts.note_results(results, done.unreadable[start : start + _OBJECTS_AT_ONCE])
-            for result, (record, key, body, fields) in zip(results, messages, strict=False):
-                if type(result) is not Redelivery:
-                    try:
-                        publish(record, record.timestamp()[1], key, finish(body, result))
-                        published.append(result)
-                    except TooLarge as cause:
-                        counts.note_refused()
-                        self._reject(record, fields, cause, done.is_mapped)
-            self.account.note_published(published)
+            self._publish(done, start, list(islice(coming, _OBJECTS_AT_ONCE)))
+
+    def _publish(self, done: _UnderWay, start: int, results: list[Annotation | Redelivery]) -> None:
+        finish, publish, counts = self._processor.encoder.finish, self.outbox.publish, self.account.counts
+        counts.note_results(results, done.unreadable[start : start + len(results)])
+        published = []
+        for at, result in enumerate(results, start):
+            if type(result) is Redelivery:
+                continue
+            record = done.records[at]
+            try:
+                publish(record, record.timestamp()[1], done.keys[at], finish(done.bodies[at], result))
+                published.append(result)
+            except TooLarge as cause:
+                counts.note_refused()
+                self._reject(record, done.fields[at] if done.fields else {}, cause, done.is_mapped)
+        self.account.note_published(published)
 
     def _note_end(self, record: Record) -> None:
         """Pass the markers that transactions leave at a partition's end, or their expiry would look like a gap."""

@@ -57,16 +57,14 @@ class Cluster:
         self._onlookers: dict[str, Consumer] = {}
         self._errors: list[KafkaError] = []
         self._admin = settings.client(AdminClient, {"error_cb": self._errors.append})
-        deadline = time.monotonic() + REQUEST_SECONDS
-        while not self._answers():
+        for _ in _attempts():
+            if self._answers():
+                return
             errors = [error for error in self._errors if error.code() != KafkaError._ALL_BROKERS_DOWN]
             cause = settings.redact(errors[-1].str()) if errors else "no answer"
             if errors and errors[-1].code() == KafkaError._AUTHENTICATION:
                 raise StreamerError(f"{settings.brokers} refused the credentials ({cause}): check the sasl.* settings")
-            if time.monotonic() > deadline:
-                raise Unreachable(
-                    f"cannot reach Kafka at {settings.brokers} ({cause}): check --brokers and security.protocol"
-                )
+        raise Unreachable(f"cannot reach Kafka at {settings.brokers} ({cause}): check --brokers and security.protocol")
 
     def _answers(self) -> bool:
         try:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import compress
 
 from streamer.core.annotation import Annotation, Redelivery
 from streamer.core.errors import REDELIVERY
@@ -30,9 +29,10 @@ class Counts:
         """For messages that were given to the model, with each one's unreadable fields."""
         if copies := list(map(type, results)).count(Redelivery):
             self.skipped[REDELIVERY] += copies
-        for result, names in compress(zip(results, unreadable, strict=True), unreadable) if any(unreadable) else ():
-            if type(result) is not Redelivery:
-                self.ignored.update(names)
+        if any(unreadable):
+            for result, names in zip(results, unreadable, strict=True):
+                if names and type(result) is not Redelivery:
+                    self.ignored.update(names)
         self.accepted += len(results) - copies
 
     def note_refused(self) -> None:

@@ -42,7 +42,7 @@ _FOLDING = _Folding()
 
 def folded(text: str) -> str:
     """The text with plain digits, letters, spaces and dashes. Each character keeps its place."""
-    return text.replace("\t", " ") if text.isascii() else text.translate(_FOLDING)
+    return text if text.isascii() and text.isprintable() else text.translate(_FOLDING)
 
 
 def without_random_ids(text: str) -> str:

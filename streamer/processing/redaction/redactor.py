@@ -53,7 +53,7 @@ class Redactor:
         self.key_id = self.hashed("the key itself")
 
     def hashed(self, text: str) -> int:
-        return (_hashed_word if len(text) <= _LONGEST_CACHED else _hashed)(self._key, text)
+        return _hashed(self._key, text)
 
     def pseudonym(self, speaker: str) -> str:
         """A word such as "customer" names nobody, and stays."""
@@ -78,7 +78,7 @@ class Redactor:
             if start >= len(lead)
         ]
         if names:
-            findings += find_names(blanked(plain, findings), names, self.hashed)
+            findings += find_names(blanked(plain, findings), names, self._hashed_word)
         return replaced(text, findings)
 
     def fields(self, fields: Fields, event: Event, names: Names) -> Fields:
@@ -122,7 +122,7 @@ class Redactor:
         """The names that a message gives: its speaker's, and those in fields such as `sender_name`."""
         given = (event.speaker, *_names_under(fields, is_person=True))
         return {
-            self.hashed(word): form
+            self._hashed_word(word): form
             for name in given
             if not _PSEUDONYM.fullmatch(name)
             for word, form in forms_of(name[:_MOST_NAME_CHARS]).items()
@@ -137,6 +137,9 @@ class Redactor:
             return SecretBox(self._key).decrypt(sealed)
         except CryptoError:
             raise StreamerError(f"a record cannot be opened, as {OTHER_KEY}") from None
+
+    def _hashed_word(self, word: str) -> int:
+        return (_hashed_again if len(word) <= _LONGEST_CACHED else _hashed)(self._key, word)
 
     def _json_or_text(self, text: str, names: Names, field: str) -> str:
         if text[:1] in ("{", "[") and "\\" in text:  # Escapes would hide what is in it.
@@ -158,7 +161,7 @@ def _hashed(key: bytes, text: str) -> int:
     return int.from_bytes(_digest(key, text, b"name", 8))
 
 
-_hashed_word = lru_cache(2**15)(_hashed)  # Not on a redactor, which is pickled and must hold no names.
+_hashed_again = lru_cache(2**15)(_hashed)  # Not on a redactor, which is pickled and must hold no names.
 
 
 @lru_cache(2**14)
