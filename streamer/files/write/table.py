@@ -2,10 +2,10 @@
 
 import csv
 import io
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from typing import Any, BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from streamer.core.annotation import by_field
 from streamer.files import table_form
@@ -22,16 +22,16 @@ from streamer.files.write.columns import (
 from streamer.processing.outcomes import Accepted
 
 Cell = str | int | float | None
-_Fitting = Callable[[str, list[Any]], list[Any]]
 
 
 class Table(NamedTuple):
     columns: list[str]
     rows: Iterator[Sequence[Cell]]
+    longest: dict[str, int]  # In characters, for each column of text.
 
 
 def write_delimited(batches: Iterable[list[Accepted]], file: BinaryIO, separator: str) -> None:
-    with as_table(batches, _escaped) as table:
+    with as_table(batches, escape=True) as table:
         text = io.TextIOWrapper(file, "utf-8-sig", newline="")  # Without the mark, Excel garbles Chinese.
         writer = csv.writer(text, delimiter=separator)
         writer.writerow(map(table_form.escape, table.columns))
@@ -40,20 +40,24 @@ def write_delimited(batches: Iterable[list[Accepted]], file: BinaryIO, separator
 
 
 @contextmanager
-def as_table(batches: Iterable[list[Accepted]], fit: _Fitting) -> Iterator[Table]:
-    """`fit` is given the name and the cells of each column that may hold anyone's text, before any row is read."""
-    names: dict[str, None] = {}
+def as_table(batches: Iterable[list[Accepted]], *, escape: bool) -> Iterator[Table]:
+    """`escape` is for a file whose cells have no type, where a spreadsheet would take some texts for formulas."""
+    longest: dict[str, int] = {}
+
+    def own_names() -> list[str]:
+        return [name for name in longest if name not in ANNOTATION_COLUMNS]
 
     def block(messages: list[Accepted]) -> Columns:
         texts, figures = _cells(messages)
-        names.update(dict.fromkeys(name for name in texts if name not in ANNOTATION_COLUMNS))
-        check_width(names)
-        return figures | {name: fit(name, cells) for name, cells in texts.items()}
+        for name, cells in texts.items():
+            longest[name] = max(longest.get(name, 0), max(map(len, filter(None, cells)), default=0))
+        check_width(own_names())
+        return figures | ({name: _escaped(name, cells) for name, cells in texts.items()} if escape else texts)
 
     with spooled(map(block, in_blocks(batches)), Columns) as blocks:
         ours = (*table_form.FIRST_COLUMNS, *table_form.OUTPUT_COLUMNS[:2])
-        columns = [*ours, *(name for name in names if name not in ours), *table_form.OUTPUT_COLUMNS[2:]]
-        yield Table(columns, _rows(blocks, columns))
+        columns = [*ours, *(name for name in own_names() if name not in ours), *table_form.OUTPUT_COLUMNS[2:]]
+        yield Table(columns, _rows(blocks, columns), longest)
 
 
 def _cells(messages: list[Accepted]) -> tuple[Columns, Columns]:

@@ -2,7 +2,7 @@
 
 import math
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from io import BytesIO
 from itertools import chain, islice
 from typing import Any, BinaryIO
@@ -20,16 +20,10 @@ _WIDTHS = {"text": 70, "act": 24, "conversation_id": 18, "timestamp": 22}
 
 
 def write_workbook(batches: Iterable[list[Accepted]], file: BinaryIO) -> None:
-    longest: dict[str, int] = {}
-
-    def measured(name: str, texts: list[str | None]) -> list[str | None]:
-        longest[name] = max((longest.get(name, 0), *map(len, filter(None, texts))))
-        return texts
-
-    with as_table(batches, measured) as whole, tempfile.TemporaryDirectory() as folder:
+    with as_table(batches, escape=False) as whole, tempfile.TemporaryDirectory() as folder:
         archive = _Detachable(file)
         workbook = Workbook(archive, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
-        columns, rows = _with_long_cells_split(whole, longest)
+        columns, rows = _with_long_cells_split(whole)
         try:
             _write_sheet(workbook, columns, islice(rows, SHEET_ROWS))
             for first in rows:
@@ -79,14 +73,14 @@ def _write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> Non
         sheet.write_string(row, column, text, style)
 
 
-def _with_long_cells_split(table: Table, longest: Mapping[str, int]) -> Table:
+def _with_long_cells_split(table: Table) -> tuple[list[str], Iterator[Sequence[Cell]]]:
     parts = [
         (index, part)
         for index, name in enumerate(table.columns)
-        for part in range(1, math.ceil(longest.get(name, 0) / _CELL_CHARS))
+        for part in range(1, math.ceil(table.longest.get(name, 0) / _CELL_CHARS))
     ]
     if not parts:
-        return table
+        return table.columns, table.rows
 
     def rows() -> Iterator[list[Cell]]:
         for row in table.rows:
@@ -94,4 +88,4 @@ def _with_long_cells_split(table: Table, longest: Mapping[str, int]) -> Table:
             yield [*(cell[:_CELL_CHARS] if isinstance(cell, str) else cell for cell in row), *more]
 
     names = [table_form.continuation(table.columns[index], part + 1) for index, part in parts]
-    return Table([*table.columns, *names], rows())
+    return [*table.columns, *names], rows()

@@ -139,7 +139,7 @@ class Redactor:
             raise StreamerError(f"a record cannot be opened, as {OTHER_KEY}") from None
 
     def _hashed_word(self, word: str) -> int:
-        return (_hashed_again if len(word) <= _LONGEST_CACHED else _hashed)(self._key, word)
+        return (_cached_hash if len(word) <= _LONGEST_CACHED else _hashed)(self._key, word)
 
     def _json_or_text(self, text: str, names: Names, field: str) -> str:
         if text[:1] in ("{", "[") and "\\" in text:  # Escapes would hide what is in it.
@@ -161,7 +161,7 @@ def _hashed(key: bytes, text: str) -> int:
     return int.from_bytes(_digest(key, text, b"name", 8))
 
 
-_hashed_again = lru_cache(2**15)(_hashed)  # Not on a redactor, which is pickled and must hold no names.
+_cached_hash = lru_cache(2**15)(_hashed)  # Not on a redactor, which is pickled and must hold no names.
 
 
 @lru_cache(2**14)
