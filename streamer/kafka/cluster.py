@@ -143,7 +143,12 @@ class Cluster:
         request = {TopicPartition(topic, partition): which for partition in partitions}
         isolation = IsolationLevel.READ_UNCOMMITTED
         answers = self._admin.list_offsets(request, isolation_level=isolation, request_timeout=REQUEST_SECONDS)
-        return {asked.partition: _answer(future).offset for asked, future in answers.items()}
+        offsets = {asked.partition: _answer(future).offset for asked, future in answers.items()}
+        for number, offset in offsets.items():
+            if offset < 0:  # When the leader does not answer, the client gives this and no error.
+                cause = f"the leader of {topic}/{number} did not tell its offsets"
+                raise KafkaException(KafkaError(KafkaError.LEADER_NOT_AVAILABLE, cause))
+        return offsets
 
     def committed(self, group: str, topic: str, partitions: int) -> dict[int, int]:
         """The group's offsets so far, without waiting for open transactions.
