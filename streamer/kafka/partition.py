@@ -1,6 +1,7 @@
 """One input partition's share of the work, for as long as it is assigned."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from confluent_kafka import TopicPartition
@@ -36,51 +37,56 @@ class Partition:
 
 
 class Resumption:
-    """Decides where a partition goes on from, and stops if its state and its input disagree."""
+    """Decides where a partition goes on from, and stops if its state and its input disagree.
 
-    def __init__(self, cluster: Cluster, topics: Topics, accept_gap: bool) -> None:
+    They also seem to when another worker has taken the partition over meanwhile. `check_ownership` raises in that case.
+    """
+
+    def __init__(
+        self, cluster: Cluster, topics: Topics, accept_gap: bool, check_ownership: Callable[[int], None]
+    ) -> None:
         self._cluster, self._topics, self._accept_gap = cluster, topics, accept_gap
-        self._gaps = 0
+        self._check_ownership = check_ownership
 
     def resume(self, committed: TopicPartition, checkpoint: Checkpoint | None, expiry: Expiry) -> Partition:
-        topics, number, gaps = self._topics, committed.partition, self._gaps
+        topics, number = self._topics, committed.partition
         place = f"{topics.input.name}/{number}"
         mark = checkpoint.input if checkpoint else None
+        gaps = []
         if committed.offset >= 0:
             if not checkpoint and committed.metadata == _OURS:
-                self._gap(
+                gaps.append(
                     f"the group has read {place} up to offset {committed.offset}, but {topics.state.name} has no state"
                     " for it: the topic was deleted, or the group belongs to a pipeline with another --output"
                 )
             elif mark and mark.offset != committed.offset:
-                self._gap(
+                gaps.append(
                     f"the group's offset for {place} was moved from {mark.offset} to {committed.offset},"
                     " which its conversations' state does not match (to annotate again, use a new --group)"
                 )
             mark = Bookmark(mark.topic_id if mark else topics.input.id, committed.offset)
-        partition = Partition(number, expiry, self._within(topics.input, number, mark), None)
+        partition = Partition(number, expiry, self._within(topics.input, number, mark, gaps), None)
         if number < topics.homes:
-            partition.rekey = self._within(topics.rekey, number, checkpoint.rekey if checkpoint else None)
-        partition.unsaved = self._gaps > gaps
+            partition.rekey = self._within(topics.rekey, number, checkpoint.rekey if checkpoint else None, gaps)
+        if gaps and not self._accept_gap:
+            self._check_ownership(number)
+            raise StreamerError(f"{gaps[0]}; to go on regardless, run once with --accept-gap")
+        for gap in gaps:
+            log.warning("accepted a gap", extra={"gap": gap})
+        partition.unsaved = bool(gaps)
         return partition
 
-    def _within(self, topic: Topic, number: int, mark: Bookmark | None) -> Bookmark:
+    def _within(self, topic: Topic, number: int, mark: Bookmark | None, gaps: list[str]) -> Bookmark:
         place, first = f"{topic.name}/{number}", self._cluster.first_offsets(topic.name, [number])[number]
         if mark is None:
             pass
         elif mark.topic_id != topic.id:
-            self._gap(f"{topic.name} was deleted and made again, so whatever followed {place}/{mark.offset} is gone")
+            gaps.append(f"{topic.name} was deleted and made again, so whatever followed {place}/{mark.offset} is gone")
         elif mark.offset < first:
-            self._gap(f"offsets {mark.offset} to {first - 1} of {place} fell out of retention before they were read")
+            gaps.append(f"offsets {mark.offset} to {first - 1} of {place} fell out of retention before they were read")
         elif mark.offset > (end := self._cluster.high_watermarks(topic.name, [number])[number]):
-            self._gap(f"{place} was read up to offset {mark.offset}, but now ends at {end}")
+            gaps.append(f"{place} was read up to offset {mark.offset}, but now ends at {end}")
             return Bookmark(topic.id, end)
         else:
             return mark
         return Bookmark(topic.id, first)
-
-    def _gap(self, what: str) -> None:
-        if not self._accept_gap:
-            raise StreamerError(f"{what}; to go on regardless, run once with --accept-gap")
-        self._gaps += 1
-        log.warning("accepted a gap", extra={"gap": what})

@@ -79,7 +79,7 @@ class Session:
         self._plan, self._cluster, self._topics = plan, cluster, topics
         self._annotator, self._metrics, self._pacing = annotator, metrics, pacing
         self._partitions: dict[int, Partition] = {}
-        self._resumption = Resumption(cluster, topics, plan.accept_gap)
+        self._resumption = Resumption(cluster, topics, plan.accept_gap, self._check_ownership)
         self._sweeper = Sweeper(cluster, topics, plan.names.group, self._partitions)
         self._next_batch = self._next_report = self._next_upkeep = 0.0
         self._purged: dict[int, int] = {}
@@ -180,6 +180,10 @@ class Session:
             self._plan.names.group, self._topics.input.name, self._topics.input.partitions
         )
         return bool(committed.keys() - self._has_committed)
+
+    def _check_ownership(self, number: int) -> None:
+        offsets = [TopicPartition(self._topics.input.name, number, 0)]
+        Transaction(self._producer, [], self._pacing.timeout_seconds).rehearse(offsets, self._membership.credentials())
 
     def _consumer(self, stack: ExitStack, overrides: dict[str, Any] | None = None) -> Consumer:
         identity = {"group.id": self._plan.names.group, "error_cb": self._errors.append}

@@ -68,6 +68,12 @@ class Transaction:
             log.info("aborted a transaction, to send it again", extra={"cause": error.name()})
             time.sleep(_PAUSE_SECONDS)
 
+    def rehearse(self, offsets: list[TopicPartition], credentials: object) -> None:
+        """Fail as a commit would if this worker has been replaced, but commit nothing."""
+        self.send()
+        self._send_offsets(offsets, credentials, REQUEST_SECONDS)
+        self._producer.abort_transaction(REQUEST_SECONDS)
+
     def _send_offsets(self, offsets: list[TopicPartition], credentials: object, patience: float) -> None:
         """In a thread that can be left behind, as this call ignores its timeout if the group's coordinator has gone.
 

@@ -1,6 +1,7 @@
-"""`streamer` with a trap in its commit, and on request without a safeguard: python -m tests.kafka.faulty TRAP FLAW ...
+"""`streamer` with a trap in it, and on request without a safeguard: python -m tests.kafka.faulty TRAP FLAW ...
 
 Writing "POINT SIGNAL" to the file TRAP makes the next worker that reaches that point send itself that signal.
+Beside the commit's `POINTS` there is "before-restore", once a partition's offset is known.
 A crash or SIGUSR1 makes a worker write its stack to its log.
 """
 
@@ -39,6 +40,27 @@ def victim(trap, workers):
 
 
 def run(trap, flaw, arguments):
+    def reach(point, first=lambda: None):
+        with suppress(FileNotFoundError):
+            wanted, name = trap.read_text().split()
+            if wanted == point:
+                first()
+                trap.rename(trap.with_suffix(f".{os.getpid()}"))
+                signal.raise_signal(signal.Signals[name])
+                return True
+        return False
+
+    class TrappedRestorer(restore.Restorer):
+        def begin(self, committed):
+            self.is_oblivious = reach("before-restore")
+            super().begin(committed)
+
+        def advance(self, wait_seconds):
+            """After the trap it finishes in one step, and so before it can hear from the group."""
+            while not (whole := super().advance(wait_seconds)) and self.is_oblivious:
+                pass
+            return whole
+
     class Trapped(Producer):
         def __init__(self, config):
             if flaw == "no-transactions":
@@ -47,12 +69,8 @@ def run(trap, flaw, arguments):
             self.sent = 0
 
         def reach(self, point):
-            with suppress(FileNotFoundError):
-                wanted, name = trap.read_text().split()
-                if wanted == point and self.sent:
-                    self.flush(10)
-                    trap.rename(trap.with_suffix(f".{os.getpid()}"))
-                    signal.raise_signal(signal.Signals[name])
+            if self.sent:
+                reach(point, first=lambda: self.flush(10))
 
         def init_transactions(self, timeout):
             if flaw != "no-transactions":
@@ -89,7 +107,7 @@ def run(trap, flaw, arguments):
 
     faulthandler.enable()
     faulthandler.register(signal.SIGUSR1)
-    session.Producer = Trapped
+    session.Producer, session.Restorer = Trapped, TrappedRestorer
     if flaw == "no-transactions":
         session.Transaction.commit = commit_at_least_once
     if flaw == "no-restore":

@@ -4,8 +4,10 @@ import signal
 import sys
 import time
 from concurrent.futures import Future
+from contextlib import suppress
 
 import pytest
+from confluent_kafka import KafkaException
 from confluent_kafka.admin import AdminClient
 from kafka import KafkaProducer
 
@@ -57,6 +59,20 @@ def test_a_worker_goes_on_when_the_group_coordinator_that_its_producer_knows_has
         worker.stop()
 
 
+@pytest.mark.usefixtures("own_broker")
+def test_a_partitions_end_is_never_made_up_while_its_leader_is_down(tmp_path):
+    with LocalCluster() as cluster, Rig(cluster.address, tmp_path) as rig:
+        rig.create()
+        rig.send(message("c"), message("c"))
+        cluster.nodes[rig.leader_of(rig.input)].stop()
+
+        def end():
+            with suppress(KafkaException):
+                return rig.cluster.high_watermarks(rig.input, [0])
+
+        assert wait_for(end, "another broker to lead") == {0: 2}
+
+
 @pytest.mark.parametrize(("flaw", "harm"), [("no-restore", "annotated differently"), ("no-transactions", "doubled")])
 def test_the_chaos_check_fails_without_a_safeguard(rig, flaw, harm):
     chaos = Chaos(None, rig, seed=1, flaw=flaw, workers=1)
@@ -80,6 +96,27 @@ def test_a_replaced_worker_cannot_commit_the_transaction_it_still_has_open(rig):
     wait_for(lambda: successor.events("assigned"), "the group to go on")
     zombie.process.send_signal(signal.SIGCONT)
     wait_for(lambda: zombie.metric("streamer_recoveries_total"), "the zombie to find out")
+    rig.send(message("c"))
+    assert rig.positions(3) == {"c": [0, 1, 2]}
+
+
+def test_a_worker_replaced_while_it_restores_does_not_take_its_successors_progress_for_a_gap(rig):
+    trap = rig.folder / "trap"
+    rig.create()
+    rig.send(message("c"))
+    first = rig.start()
+    rig.annotated(1)
+    first.stop()
+    faulty.set_trap(trap, "before-restore", signal.SIGSTOP)
+    zombie = rig.start(program=faulty.program(trap), session_timeout_ms=3000)
+    wait_for(lambda: faulty.victim(trap, [zombie]), "the worker to freeze")
+    successor = rig.start()
+    rig.send(message("c"))
+    rig.annotated(2)
+    successor.stop()
+
+    zombie.process.send_signal(signal.SIGCONT)
+    zombie.ready()
     rig.send(message("c"))
     assert rig.positions(3) == {"c": [0, 1, 2]}
 
