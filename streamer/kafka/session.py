@@ -34,6 +34,7 @@ _IDLE_SECONDS = 0.1
 _REPORT_SECONDS = 1
 _UPKEEP_SECONDS = 5
 _LOGGED_REJECTIONS = 10
+_GATHERING = {"fetch.min.bytes": 2**16, "fetch.wait.max.ms": 30}
 
 CONSUMER_SETTINGS = {
     "isolation.level": "read_committed",
@@ -62,6 +63,15 @@ class Plan:
     commit_seconds: float
     accept_gap: bool
     accept_rejects: bool
+
+    @property
+    def gathering(self) -> dict[str, int]:
+        """Settings with which the broker gathers a quiet stream's records, since a fetch for each is costly.
+
+        Either setting changes what the other does, so a user who gives one gets neither.
+        """
+        is_hurried = 1000 * self.commit_seconds < _GATHERING["fetch.wait.max.ms"]
+        return {} if is_hurried or any(map(self.settings.gives, _GATHERING)) else _GATHERING
 
 
 class Session:
@@ -95,7 +105,7 @@ class Session:
         self._producer = plan.settings.client(Producer, PRODUCER_DEFAULTS | limits | identity | timing)
         self._producer.init_transactions(3 * REQUEST_SECONDS)  # Also aborts what this worker's last session left open.
         with ExitStack() as stack:
-            self._reader = self._consumer(stack)
+            self._reader = self._consumer(stack, plan.gathering)
             restoring = self._consumer(stack, {"auto.offset.reset": "earliest"})
             # Or each would look for its partitions' leaders only on a one-second timer.
             for consumer, topic in (

@@ -77,6 +77,9 @@ class ClientSettings:
         milliseconds = self._given.get("transaction.timeout.ms", "")
         return int(milliseconds) / 1000 if milliseconds.isdecimal() else None
 
+    def gives(self, name: str) -> bool:
+        return name in self._given
+
     def client(self, kind: Callable[[dict[str, Any]], Client], defaults: Mapping[str, Any]) -> Client:
         """A librdkafka client with these `defaults`, which the user's settings override."""
         quiet = {"logger": SimpleNamespace(log=self._log)} | ({} if "debug" in self._given else {"log_level": 0})

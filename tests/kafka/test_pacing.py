@@ -2,6 +2,7 @@
 
 import time
 
+import pytest
 from confluent_kafka import ThrottleEvent
 
 from streamer.kafka.pacing import Pacing
@@ -61,6 +62,30 @@ def test_a_trickle_is_committed_no_more_often_than_the_interval(rig):
     wait_for(lambda: worker.metric("streamer_records_total") == 40, "all to be committed")
     assert worker.metric("streamer_batch_seconds_count") <= (time.monotonic() - began) / 0.5 + 2
     assert rig.positions(40) == {"c": list(range(40))}
+
+
+def test_a_trickle_is_fetched_many_records_at_a_time(rig):
+    rig.create()
+    worker = rig.start("--log-level", "debug", debug="protocol").ready()
+    rig.send(message("c"))
+    rig.annotated(1)
+    began, logged = time.monotonic(), len(worker.log.read_text())
+    for _ in range(300):
+        rig.send(message("c"))
+    fetches = worker.log.read_text()[logged:].count("Sent FetchRequest")
+    assert 0 < fetches <= (time.monotonic() - began) / 0.02 + 10
+    assert rig.positions(301) == {"c": list(range(301))}
+
+
+@pytest.mark.parametrize(
+    ("options", "settings"), [(["--commit-interval-ms", "0"], {}), ([], {"fetch_wait_max_ms": 500})]
+)
+def test_the_broker_gathers_nothing_for_those_who_want_the_least_delay_or_set_their_own_wait(rig, options, settings):
+    rig.create()
+    worker = rig.start("--log-level", "debug", *options, debug="conf", **settings).ready()
+    logged = worker.log.read_text()
+    assert "fetch.wait.max.ms" in logged
+    assert "fetch.min.bytes" not in logged
 
 
 def test_a_backlog_gets_through_a_quota_that_it_would_outlast_as_one_batch(own_broker, compiled, tmp_path):
